@@ -1,0 +1,1 @@
+"""HTTP, the command line, the console and settings: joins the model to the store."""

@@ -1,0 +1,1 @@
+"""Records to npz and back. Knows nothing of HTTP or mathematics."""
