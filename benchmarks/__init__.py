@@ -1,0 +1,1 @@
+"""Commands that measure the service, or fit what it ships with."""

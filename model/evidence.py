@@ -1,0 +1,126 @@
+"""What a gallery shows about itself when its own people play the strangers.
+
+A sample of people is split into folds. Each fold is scored by projections trained on the other
+folds, since photos that a projection was trained on score too well.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from model.arrays import Array
+from model.impostors import Spread, fisher
+from model.person import Person
+from model.scoring import Templates, left_out_cosines
+from model.view import View
+
+PEOPLE = 48
+PHOTOS = 5
+FOLDS = 3
+
+SHARES = (0.25, 0.5, 0.75, 0.9)  # of the weight, that the second view may get
+CLEAR = 4.0  # deviations above the strangers at which a photo counts as recognised
+LEAST_GAIN = 0.05  # in the share of photos recognised, for which the second view is brought in
+SAME_PERSON = 1e-9  # two labels more alike than this share of strangers are taken for one person
+PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Cosines on people whom the projection never saw."""
+
+    genuine: Array
+    """Of each photo to the rest of the same person's."""
+    impostor: Array
+    """Of each photo to each person of the other folds."""
+    pair: Array
+    """For each of those, a number that tells which two people it compares."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    key: tuple[tuple[int, ...], ...]
+    """The sample's content. While it is the same, so is the rest."""
+    weights: dict[str, float]
+    """Of the views that have any."""
+    spread: Spread | None
+    """Of the weighted scores between different people, if there are any."""
+    genuine: Array
+    averaging: float
+    """The mean of 1 − 1/photos."""
+
+
+def gather(views: Sequence[View], sample: Sequence[Person], earlier: Evidence | None) -> Evidence:
+    key = tuple(tuple(sorted(person.lots)[:PHOTOS]) for person in sample)
+    if earlier and earlier.key == key:
+        return earlier
+    first = views[0]
+    averaging = float(np.mean([1 - 1 / len(lots) for lots in key] or 0))
+    if len(sample) < 2:
+        return Evidence(key, {first.name: 1}, None, np.empty(0), averaging)
+
+    trial, weights = _trial(first, sample), {first.name: 1.0}
+    if len(views) > 1 and len(sample) >= 2 * FOLDS and _missed(trial) > LEAST_GAIN:
+        second = _trial(views[1], sample)
+        blends = {share: _blend(trial, second, share) for share in SHARES}
+        share = min(SHARES, key=lambda share: _missed(blends[share]))
+        doubt = np.sqrt(_missed(trial) / len(trial.genuine))
+        if _missed(trial) - _missed(blends[share]) > LEAST_GAIN + doubt:
+            trial, weights = blends[share], {first.name: 1 - share, views[1].name: share}
+    return Evidence(key, weights, _spread(views, weights, trial), trial.genuine, averaging)
+
+
+def _trial(view: View, sample: Sequence[Person]) -> Trial:
+    people = [person.views[view.name][np.argsort(person.lots)[:PHOTOS]] for person in sample]
+    folds = [range(start, len(people), FOLDS) for start in range(min(FOLDS, len(people)))]
+    sums = [view.sums([people[index] for index in fold]) for fold in folds]
+    genuine, impostor, pair = [np.empty(0)], [], []
+    for number, fold in enumerate(folds):
+        projection = view.train(reduce(add, sums[:number] + sums[number + 1 :]))
+        others = np.setdiff1d(range(len(people)), fold)
+        templates = Templates(view, projection, [people[index] for index in others])
+        owners = np.repeat(fold, [len(people[index]) for index in fold])
+        probes = projection.features(np.concatenate([people[index] for index in fold]))
+        impostor.append(templates.cosines(probes).ravel())
+        pair.append((owners[:, None] * len(people) + others).ravel())
+        genuine += [
+            left_out_cosines(view, projection, people[index])
+            for index in fold
+            if len(people[index]) > 1
+        ]
+    return Trial(np.concatenate(genuine), np.concatenate(impostor), np.concatenate(pair))
+
+
+def _blend(first: Trial, second: Trial, share: float) -> Trial:
+    return Trial(
+        (1 - share) * first.genuine + share * second.genuine,
+        (1 - share) * first.impostor + share * second.impostor,
+        first.pair,
+    )
+
+
+def _missed(trial: Trial) -> float:
+    """A smooth count of the photos that do not stand clear of the strangers, as a share."""
+    if not len(trial.genuine):
+        return 0
+    impostor = fisher(trial.impostor)
+    deviations = (fisher(trial.genuine) - impostor.mean()) / (impostor.std() + 1e-6)
+    return float(np.mean(1 - np.tanh(deviations - CLEAR)) / 2)
+
+
+def _spread(views: Sequence[View], weights: dict[str, float], trial: Trial) -> Spread | None:
+    tails = [(weights[view.name], view.tail) for view in views if view.name in weights]
+    # Someone enrolled twice says nothing about strangers, and would lock everyone out.
+    alike = sum(weight * tail.threshold(tail.spread(1), SAME_PERSON) for weight, tail in tails)
+    _, pair, counts = np.unique(trial.pair, return_inverse=True, return_counts=True)
+    distinct = np.bincount(pair, trial.impostor) / counts < alike
+    if not distinct.any():
+        return None
+    scores = fisher(trial.impostor[distinct[pair]])
+    pairs = distinct.sum() / 2
+    usual = sum(weight * tail.deviation for weight, tail in tails)
+    variance = (pairs * scores.var() + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
+    return Spread(float(scores.mean()), float(np.sqrt(variance)))

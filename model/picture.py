@@ -1,0 +1,130 @@
+"""Bytes in any ordinary image format to upright RGB pixels, decoded no larger than needed."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from model.arrays import Array, Pixels
+from model.errors import BadImage, ImageTooLarge
+
+# Named one by one, so that EPS never starts Ghostscript. JPEG covers MPO, and PPM covers PGM.
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
+
+# Faces are sought down to 1/48 of the longer side, so more pixels than this add no detail.
+LONGEST_KEPT = 4096
+
+
+class Picture:
+    """One uploaded image. All coordinates are pixels of the upright original."""
+
+    def __init__(self, data: bytes, max_pixels: int = 120_000_000) -> None:
+        self._data = data
+        self._decoded: Image.Image | None = None
+        with _opened(data) as image:
+            width, height = image.size
+            if width * height > max_pixels:
+                raise ImageTooLarge(
+                    f"The image has {width}×{height} pixels and the limit is "
+                    f"{max_pixels / 1e6:g} megapixels. Send a smaller copy."
+                )
+            self._can_draft = image.format in ("JPEG", "MPO")
+            if not self._can_draft:  # only decoding tells how the other formats are turned
+                self._decoded, (width, height) = _decode(image)
+            elif image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+                width, height = height, width
+        self.size = width, height
+
+    def resized(self, scale: float) -> Pixels:
+        """The whole picture, with its sides multiplied by `scale`."""
+        size = tuple(max(1, round(side * scale)) for side in self.size)
+        return _resize(np.asarray(self._at_least(scale)), (size[0], size[1]))
+
+    def warped(self, matrix: Array, side: int) -> Pixels:
+        """The square that a 2×3 similarity transform cuts out. Beyond the edges is black."""
+        scale = math.hypot(matrix[0, 0], matrix[0, 1])
+        # Slight enlarging costs no accuracy, and often saves decoding a JPEG for a second time.
+        image = self._at_least(scale * 0.7)
+        ratio = np.divide(image.size, self.size)
+
+        square = np.array([[0, 0, 1], [side, 0, 1], [0, side, 1], [side, side, 1]])
+        corners = square @ cv2.invertAffineTransform(matrix).T * ratio
+        low = np.clip(np.floor(corners.min(axis=0)) - 2, 0, np.subtract(image.size, 1))
+        high = np.clip(np.ceil(corners.max(axis=0)) + 2, low + 1, image.size)
+        region = np.asarray(image.crop((low[0], low[1], high[0], high[1])))
+        if (shrink := scale / ratio[0]) < 0.7:  # the warp alone would alias
+            width, height = np.maximum(np.rint((high - low) * shrink), 1)
+            region = _resize(region, (int(width), int(height)))
+
+        step = (high - low) / region.shape[1::-1] / ratio
+        origin = low / ratio + (step - 1) / 2
+        from_region = matrix @ np.array(
+            [[step[0], 0, origin[0]], [0, step[1], origin[1]], [0, 0, 1]]
+        )
+        return cv2.warpAffine(region, from_region, (side, side), flags=cv2.INTER_LINEAR)
+
+    def _at_least(self, scale: float) -> Image.Image:
+        """A decoding at that scale or finer. JPEG decodes much faster at 1/2, 1/4 or 1/8."""
+        wanted = min(scale, 1, LONGEST_KEPT / 2 / max(self.size))
+        if self._decoded is None or (
+            self._can_draft and self._decoded.width < int(self.size[0] * wanted)
+        ):
+            with _opened(self._data) as image:
+                width, height = (max(1, int(side * wanted)) for side in image.size)
+                image.draft("RGB", (width, height))
+                self._decoded, _ = _decode(image)
+        return self._decoded
+
+
+def _resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    """Resize without aliasing. Halving is OpenCV's fast case, so do that as far as it goes."""
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        half = pixels.shape[1] // 2, pixels.shape[0] // 2
+        pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
+
+
+@cache
+def _set_up_pillow() -> None:
+    pillow_heif.register_heif_opener(thumbnails=False)
+    Image.MAX_IMAGE_PIXELS = None  # Picture has its own limit, with a better message
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # odd metadata is no news to the operator
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Image.Image]:
+    _set_up_pillow()
+    try:
+        yield Image.open(io.BytesIO(data), formats=FORMATS)
+    except UnidentifiedImageError:
+        raise BadImage(
+            "The file is not an image that can be read. "
+            "Send JPEG, PNG, HEIC, WebP, AVIF, GIF, TIFF, BMP or PGM."
+        ) from None
+    except (OSError, SyntaxError, RuntimeError, ValueError, EOFError, TypeError) as error:
+        raise BadImage("The image is damaged or cut short. Send it again, whole.") from error
+
+
+def _decode(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:
+    """The image as a viewer shows it, in RGB, and its upright size before any shrinking."""
+    ImageOps.exif_transpose(image, in_place=True)
+    size = image.size
+    if image.mode.startswith(("I", "F")):  # 16-bit and float, which convert() would clip
+        values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
+        image = Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / (float(values.max()) or 1)))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+    elif image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("RGB")
+    if (factor := math.ceil(max(size) / LONGEST_KEPT)) > 1:
+        image = image.reduce(factor)
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    return (image if image.mode == "RGB" else image.convert("RGB")), size

@@ -1,0 +1,223 @@
+"""A gallery's trained model: an immutable snapshot that names faces."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from model import evidence
+from model.arrays import Array
+from model.engine import Engine
+from model.errors import UnsupportedRate
+from model.face import Face
+from model.person import Person
+from model.projection import Projection
+from model.results import Candidate, Match, Reason, Report, Verdict, ViewReport, to_score
+from model.roster import Roster
+from model.scoring import Templates
+from model.twodcca import Sums
+from model.view import View
+
+EVERYONE = 256  # up to this many people, every one is scored in full
+SHORTLIST = 32  # beyond that, this many for each view
+TOO_CLOSE = 0.01  # two people who both pass, with scores this close, cannot be told apart
+LOOSEST_RATE = 0.5
+
+
+class Recogniser:
+    def __init__(
+        self, engine: Engine, people: Iterable[Person] = (), sums: Mapping[str, Array] | None = None
+    ) -> None:
+        """`sums` is a checkpoint of exactly these people, and saves adding them up again."""
+        self.engine = engine
+        everyone = {person.id: person for person in people}
+        self.people = Roster(engine.views, {}).changed(everyone)
+        self._sums = {
+            view.name: Sums(*(sums[f"{view.name}.sums.{part.name}"] for part in fields(Sums)))
+            if sums
+            else _sums_of(view, everyone.values())
+            for view in engine.views
+        }
+        self._train(earlier=None)
+
+    def changed(self, put: Iterable[Person] = (), drop: Iterable[str] = ()) -> "Recogniser":
+        """The model retrained with these people added or replaced, and those ids removed."""
+        changes: dict[str, Person | None] = dict.fromkeys(drop)
+        changes |= {person.id: person for person in put}
+        leaving = [self.people[id] for id in changes if id in self.people]
+        arriving = [person for person in changes.values() if person is not None]
+
+        new = copy.copy(self)
+        new.people = self.people.changed(changes)
+        new._sums = {
+            view.name: self._sums[view.name] - _sums_of(view, leaving) + _sums_of(view, arriving)
+            if len(new.people) > len(arriving)
+            else _sums_of(view, arriving)  # leaves no rounding trace of those who are gone
+            for view in self.engine.views
+        }
+        new._train(self._evidence)
+        return new
+
+    def identify(
+        self, faces: Sequence[Face], *, top: int = 3, rate: float | None = None
+    ) -> list[Match]:
+        """Name the faces of one photo. A name goes to one face at most: the best."""
+        threshold = self.threshold(rate)
+        matches = []
+        for face in faces:
+            ranked = self.rank(face.views, max(top, 2))
+            best, second = [*(each.score for each in ranked), 0, 0][:2]
+            reason: Reason | None = None
+            if best < threshold:
+                reason = _why_not(face)
+            elif second >= threshold and best - second < TOO_CLOSE:
+                reason = "ambiguous"
+            matches.append(Match(None if reason else ranked[0].person, best, reason, ranked[:top]))
+
+        winners = {match.person: match for match in sorted(matches, key=lambda each: each.score)}
+        return [
+            replace(match, person=None, reason="ambiguous")
+            if match.person and winners[match.person] is not match
+            else match
+            for match in matches
+        ]
+
+    def verify(self, face: Face, against: Face | Person, rate: float | None = None) -> Verdict:
+        """Whether a face is that one person's."""
+        faces = [face]
+        if isinstance(against, Face):
+            faces.append(against)
+            against = Person("", {view.name: against.views[view.name][None] for view in self._used})
+        score = to_score(self._cosines(face.views, self._templates([against]))[0])
+        threshold = self.pair_threshold(self._checked(rate))
+        return Verdict(
+            score >= threshold, score, threshold, None if score >= threshold else _why_not(*faces)
+        )
+
+    def rank(self, views: Mapping[str, Array], top: int) -> list[Candidate]:
+        """The people most like a face, best first."""
+        if not self.people:
+            return []
+        if self._everyone:
+            people, templates = self._everyone
+        else:
+            count = min(max(SHORTLIST, top), len(self.people) - 1)
+            near = (self.people.nearest(view, views[view.name], count) for view in self._used)
+            people = list({person: None for some in near for person in some})
+            templates = self._templates(people)
+        cosines = self._cosines(views, templates)
+        return [Candidate(people[i].id, to_score(cosines[i])) for i in np.argsort(-cosines)[:top]]
+
+    def threshold(self, rate: float | None = None) -> float:
+        """The score that at most `rate` of strangers reach with anyone in the gallery."""
+        return self.pair_threshold(self._checked(rate) / max(len(self.people), 1))
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """Of the views that have any. They add up to one."""
+        return self._evidence.weights
+
+    def projection(self, view: View) -> Projection:
+        """A view without weight is solved only when someone looks."""
+        if view.name not in self._projections:
+            self._projections[view.name] = view.train(self._sums[view.name])
+        return self._projections[view.name]
+
+    def report(self, rate: float | None = None) -> Report:
+        threshold, found = self.threshold(rate), self._evidence
+        tail = max(self._used, key=lambda view: self.weights[view.name]).tail
+        each_pair = tail.rate(found.spread or tail.spread(found.averaging), 2 * threshold - 1)
+        missed = [to_score(cosine) < threshold for cosine in found.genuine]
+        views = [
+            ViewReport(
+                view.name,
+                self.weights.get(view.name, 0),
+                self.projection(view).correlations.tolist(),
+            )
+            for view in self.engine.views
+        ]
+        return Report(
+            threshold,
+            self._checked(rate),
+            self.engine.strictest_rate,
+            min(each_pair * len(self.people), self._checked(rate)),
+            float(np.mean(missed)) if missed else None,
+            views,
+        )
+
+    def checkpoint(self) -> tuple[list[str], dict[str, Array]]:
+        """The id of each row of `features`, and the arrays to keep."""
+        arrays: dict[str, Array] = {}
+        for view in self.engine.views:
+            projection = self.projection(view)
+            parts = {"mean": projection.mean, "left": projection.left, "right": projection.right}
+            parts |= {f"sums.{key}": part for key, part in vars(self._sums[view.name]).items()}
+            arrays |= {
+                f"{view.name}.{key}": part for key, part in parts.items() if part is not None
+            }
+
+        everyone, ids, blocks = list(self.people.values()), [], []
+        for start in range(0, len(everyone), EVERYONE):
+            people = everyone[start : start + EVERYONE]
+            templates = self._templates(people)
+            ids += np.repeat([person.id for person in people], templates[0].counts).tolist()
+            weighted = zip(self.weights.values(), templates, strict=True)
+            blocks.append(np.hstack([weight**0.5 * each.features for weight, each in weighted]))
+        features = np.vstack(blocks or [np.empty((0, 0))], dtype=np.float32)
+        return ids, arrays | {"features": features}
+
+    def _train(self, earlier: evidence.Evidence | None) -> None:
+        sample = self.people.sample(evidence.PEOPLE)
+        self._evidence = evidence.gather(self.engine.views, sample, earlier)
+        self._used = [view for view in self.engine.views if view.name in self.weights]
+        self._projections = {
+            view.name: view.train(self._sums[view.name]) if self.people else view.untrained
+            for view in self._used
+        }
+        self._everyone = None
+        if 0 < len(self.people) <= EVERYONE:
+            people = list(self.people.values())
+            self._everyone = people, self._templates(people)
+
+    def _templates(self, people: Sequence[Person]) -> list[Templates]:
+        return [
+            Templates(view, self.projection(view), [person.views[view.name] for person in people])
+            for view in self._used
+        ]
+
+    def _cosines(self, views: Mapping[str, Array], templates: list[Templates]) -> Array:
+        cosines = [
+            self.weights[view.name]
+            * each.cosines(self.projection(view).features(views[view.name][None]))[0]
+            for view, each in zip(self._used, templates, strict=True)
+        ]
+        total: Array = np.sum(cosines, axis=0)
+        return total
+
+    def pair_threshold(self, pair_rate: float) -> float:
+        """The stricter of what the prior and the gallery's own people call for."""
+        found, cosines = self._evidence, np.zeros(2)
+        for view in self._used:
+            usual = view.tail.spread(found.averaging)
+            bars = [view.tail.threshold(each, pair_rate) for each in (usual, found.spread or usual)]
+            cosines += self.weights[view.name] * np.array(bars)
+        return to_score(cosines.max())
+
+    def _checked(self, rate: float | None) -> float:
+        if rate is None:
+            return self.engine.default_rate
+        if not self.engine.strictest_rate <= rate <= LOOSEST_RATE:
+            raise UnsupportedRate(
+                f"The {self.engine.name} engine has evidence for false-match rates from "
+                f"{self.engine.strictest_rate:g} to {LOOSEST_RATE:g}, not for {rate:g}."
+            )
+        return rate
+
+
+def _sums_of(view: View, people: Iterable[Person]) -> Sums:
+    return view.sums([person.views[view.name] for person in people])
+
+
+def _why_not(*faces: Face) -> Reason:
+    return "low_quality" if any(face.judgement.poor for face in faces) else "unknown"

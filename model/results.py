@@ -1,0 +1,49 @@
+"""The recogniser's answers. Scores run from 0 to 1, and unrelated faces score about a half."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Reason = Literal["unknown", "low_quality", "ambiguous"]
+
+
+def to_score(cosine: float) -> float:
+    return min(max((1 + float(cosine)) / 2, 0), 1)
+
+
+class Candidate(NamedTuple):
+    person: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Match:
+    person: str | None
+    score: float
+    reason: Reason | None
+    candidates: list[Candidate]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    match: bool
+    score: float
+    threshold: float
+    reason: Reason | None
+
+
+@dataclass(frozen=True)
+class ViewReport:
+    name: str
+    weight: float
+    correlations: list[float]
+
+
+@dataclass(frozen=True)
+class Report:
+    threshold: float
+    false_match_rate: float
+    strictest_rate: float
+    estimated_false_match_rate: float
+    estimated_miss_rate: float | None
+    """None until two people are enrolled, and one of them with two photos."""
+    views: list[ViewReport]

@@ -1,0 +1,33 @@
+"""ONNX Runtime with its telemetry off, on one thread: parallelism comes from requests."""
+
+import os
+from pathlib import Path
+
+from model.arrays import Array
+from model.errors import NetworkUnavailable
+
+
+class Network:
+    """An ONNX network with one input. Threads may share it."""
+
+    def __init__(self, path: Path, provider: str) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import, so it cannot be set later
+        import onnxruntime
+
+        if provider not in (available := onnxruntime.get_available_providers()):
+            raise NetworkUnavailable(
+                f"ONNX Runtime has no {provider} here. It offers {', '.join(available)}."
+            )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # a pattern is kept for every input shape
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(path, options, providers=[provider])
+        except Exception as error:  # its errors share no other base class
+            raise NetworkUnavailable(f"{path} is not a usable ONNX network: {error}") from error
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, batch: Array) -> list[Array]:
+        outputs: list[Array] = self._session.run(None, {self._input: batch})
+        return outputs
