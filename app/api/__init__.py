@@ -1,0 +1,1 @@
+"""The native HTTP API: a thin layer over the gallery service."""

@@ -1,0 +1,72 @@
+"""The application factory."""
+
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from app.api import schemas
+from app.api.call import Context
+from app.api.intake import Intake
+from app.api.keys import Keys
+from app.api.metrics import Metrics
+from app.api.observer import Observer
+from app.api.openapi import DESCRIPTION, describe_gate
+from app.api.refusals import refusal_for
+from app.api.routes import access, console, galleries, operations, people, recognition
+from app.api.workers import Workers
+from app.service.service import Service
+from app.settings import MEGABYTE, Settings
+
+ROUTERS = (
+    recognition.router,
+    people.router,
+    galleries.router,
+    access.router,
+    operations.router,
+    operations.open_router,
+    console.open_router,
+)
+
+
+def create_app(settings: Settings, service: Service, workers: Workers, owner_key: str) -> FastAPI:
+    app = FastAPIOffline(
+        title="facecca",
+        version=version("facecca"),
+        description=DESCRIPTION,
+        redoc_url=None,  # it loads a logo from another site
+        redirect_slashes=False,  # /people/a%2F must not reach the person "a"
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        responses={"default": {"model": schemas.Error, "description": "An error"}},
+        exception_handlers={HTTPException: _refuse},
+    )
+    for router in ROUTERS:
+        app.include_router(router)
+    plain_document, routes = app.openapi, [route for router in ROUTERS for route in router.routes]
+    app.openapi = cache(lambda: describe_gate(plain_document(), routes))  # type: ignore[method-assign]
+
+    intake = Intake(settings.max_buffered_mb * MEGABYTE, settings.upload_timeout)
+    metrics = Metrics(service, workers, intake)
+    keys = Keys(owner_key, service.store)
+    app.state.context = Context(settings, service, keys, workers, intake, metrics)
+
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Server-Timing", "X-Request-ID"],
+        )
+    app.add_middleware(Observer, metrics=metrics)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    """For what no gate saw: an unknown path or method, and the open routes."""
+    return refusal_for(error, request.scope).response()

@@ -1,0 +1,113 @@
+"""The gate before every route: the key, its role, the gallery and the options, then the body."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from fastapi import Request, Response
+from fastapi.dependencies.models import Dependant
+from fastapi.routing import APIRoute
+
+from app.api.call import Call, Context
+from app.api.keys import OWNER, Grant, Role
+from app.api.refusals import Refusal, invalid, refusal_for
+from app.errors import ServiceError
+from app.settings import MEGABYTE
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+
+def allow(role: Role, *, gallery: bool = True) -> Callable[[Endpoint], Endpoint]:
+    """Open a route to keys of this role and above. Without it, a route is the owner's alone.
+
+    `gallery` says that the route takes the option of that name.
+    """
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        vars(endpoint).update(role=role, takes_gallery=gallery)
+        return endpoint
+
+    return mark
+
+
+def _option_names(dependant: Dependant) -> set[str]:
+    own = {parameter.alias for parameter in dependant.query_params}
+    return own.union(*map(_option_names, dependant.dependencies))
+
+
+class GatedRoute(APIRoute):
+    """A route whose endpoint gets a `Call`. FastAPI's dependencies would run too late for this."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options)
+        self.role: Role = getattr(endpoint, "role", "owner")
+        self.takes_gallery: bool = getattr(endpoint, "takes_gallery", False)
+        self._known = _option_names(self.dependant) | ({"gallery"} if self.takes_gallery else set())
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def admit(request: Request) -> Response:
+            context: Context = request.app.state.context
+            state, grant = request.scope["state"], None
+            try:
+                grant = await _authenticate(self.key_of(request), context)
+                state["key_id"] = grant.id
+                grant.require(self.role)
+                gallery = grant.choose_gallery(self.gallery_of(request))
+                with context.intake.body(request.receive) as upload:
+                    call = Call(request, upload, grant, gallery)
+                    if self.body_field:
+                        call.limit_body(MEGABYTE + 6 * context.settings.max_metadata_bytes)
+                    try:
+                        return await handle(call)
+                    finally:
+                        state["stages"]["upload"] = upload.waited
+            except Exception as error:
+                refusal = refusal_for(error, request.scope)
+                if isinstance(error, ServiceError) and grant and not grant.allows("manage"):
+                    _withhold_names(refusal)
+                return self.refuse(refusal)
+
+        return admit
+
+    def key_of(self, request: Request) -> str:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        bearer = token.strip() if scheme.lower() == "bearer" else ""
+        return request.headers.get("x-api-key") or bearer
+
+    def gallery_of(self, request: Request) -> str | None:
+        """The gallery that the request names, having checked all of its options."""
+        query = request.query_params
+        for name in query:
+            if name not in self._known:
+                known = ", ".join(sorted(self._known)) or "none"
+                raise invalid(f"There is no option `{name[:64]}` here. This route takes: {known}.")
+            if len(query.getlist(name)) > 1:
+                raise invalid(f"Give the option `{name}` just once.")
+        return query.get("gallery")
+
+    def refuse(self, refusal: Refusal) -> Response:
+        return refusal.response()
+
+
+async def _authenticate(key: str, context: Context) -> Grant:
+    if not key:
+        message = "Send a key as `x-api-key` or `Authorization: Bearer`. `facecca key` prints it."
+        raise Refusal(401, "missing_key", message)
+    if context.keys.is_owner(key):
+        return OWNER
+    if context.settings.database_url:
+        grant = await asyncio.to_thread(context.keys.find, key)
+    else:  # a data folder's records are in memory
+        grant = context.keys.find(key)
+    if grant is None:
+        raise Refusal(401, "wrong_key", "This key is unknown, or has been revoked.")
+    return grant
+
+
+def _withhold_names(refusal: Refusal) -> None:
+    """The service's hints may name a person, which an identify-only key must not learn."""
+    if refusal.status_code in (404, 409):
+        refusal.code = "person_not_found"
+        refusal.detail = "Nobody with a photo is enrolled under exactly that label."

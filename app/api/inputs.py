@@ -1,0 +1,94 @@
+"""The options, forms and JSON bodies that the native routes take. Anything else is refused."""
+
+from typing import Annotated, Any, Literal, cast
+
+from fastapi import Depends, Query
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from app.api.call import Call
+from app.service.options import FaceChoice, Search
+from app.service.service import DEFAULT_GALLERY
+from app.settings import SMALLEST_FACE
+
+BINARY = {"type": "string", "format": "binary"}
+
+File = Annotated[bytes, WithJsonSchema(BINARY)]
+Rate = Annotated[
+    float | None,
+    Query(gt=0, lt=1, description="The share of strangers that may get a name, such as 0.001."),
+]
+
+
+async def _search(
+    call: Call,
+    detect: Annotated[
+        bool, Query(description="false: the picture is one face, already cropped.")
+    ] = True,
+    face: Annotated[
+        str | None,
+        Query(
+            pattern=r"^(auto|largest|center|[0-9]{1,4})$",
+            description="Which face: `auto`, `largest`, `center`, or an index (0 is the largest).",
+        ),
+    ] = None,
+    min_face: Annotated[
+        int | None,
+        Query(ge=SMALLEST_FACE, le=10_000, description="The narrowest face to find, in pixels."),
+    ] = None,
+) -> Search:
+    choice = int(face) if face and face.isdigit() else cast(FaceChoice | None, face)
+    return Search(detect, min_face or call.context.settings.min_face, choice)
+
+
+SearchOptions = Annotated[Search, Depends(_search)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class EnrolForm(Input):
+    label: list[str] = Field(
+        description="One label for all the images, or one for each.", examples=[["Ada"]]
+    )
+    images: list[File]
+
+
+class ImageForm(Input):
+    image: File
+
+
+class VerifyForm(Input):
+    image: File
+    other: File = Field(default=b"", description="A second photo to compare with, or else...")
+    label: str = Field(default="", max_length=1024, description="...an enrolled person.")
+
+
+class PersonChange(Input):
+    label: str | None = Field(default=None, description="A new label.")
+    metadata: dict[str, Any] | None = Field(
+        default=None, description="Replaces the person's metadata; `{}` clears it."
+    )
+    merge: bool = Field(default=False, description="Allow a new label that somebody else has.")
+
+
+class FaceChange(Input):
+    label: str = Field(description="Whose face it is. A new label makes a new person.")
+
+
+class KeyRequest(Input):
+    role: Literal["identify", "manage"]
+    gallery: str = DEFAULT_GALLERY
+    name: str = Field(default="", max_length=128, pattern=r"^\P{Cc}*$", examples=["front door"])
+
+
+def takes(form: type[Input] | None = None, *, whole: str | None = None) -> dict[str, Any]:
+    """OpenAPI for a route that reads its own body: a form, a file of the `whole` type, or both."""
+    content: dict[str, Any] = {}
+    if form:
+        content["multipart/form-data"] = {"schema": form.model_json_schema()}
+    if form is EnrolForm:  # or the docs page would join several labels with commas
+        content["multipart/form-data"]["encoding"] = {"label": {"style": "form", "explode": True}}
+    if whole:
+        content[whole] = {"schema": BINARY}
+    return {"requestBody": {"required": True, "content": content}}

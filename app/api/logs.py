@@ -1,0 +1,38 @@
+"""One JSON object a line on standard error, with no names, faces or keys."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+from pathlib import PurePath
+
+
+class JsonLines(logging.Formatter):
+    """Writes the message as `event`, beside whatever was passed as `extra={"fields": ...}`."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "event": record.getMessage().strip(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's text may quote a label or a key; its type and place cannot.
+            line["exception"] = type(error).__name__
+            line["stack"] = [
+                f"{'/'.join(PurePath(frame.filename).parts[-2:])}:{frame.lineno} {frame.name}"
+                for frame in traceback.extract_tb(error.__traceback__)
+            ]
+        return json.dumps(line, default=str)
+
+
+def set_up_logs(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    for package in ("app", "model", "storage"):
+        logging.getLogger(package).setLevel(level.upper())
+    logging.getLogger("app.cli").setLevel(logging.INFO)  # starts and stops are always told
+    logging.getLogger("python_multipart").setLevel(logging.ERROR)  # it quotes bad uploads

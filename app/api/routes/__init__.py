@@ -1,0 +1,1 @@
+"""The native routes, one family a module. Their docstrings are the text of /docs."""

@@ -1,0 +1,40 @@
+"""Routes for whoever runs the service: probes and metrics."""
+
+import asyncio
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from app.api import schemas
+from app.api.call import Call
+from app.api.gate import GatedRoute
+from app.api.refusals import Refusal
+from app.service.service import Service
+
+router = APIRouter(route_class=GatedRoute, tags=["Operations"])
+open_router = APIRouter(tags=["Operations"])
+
+
+@open_router.get("/health")
+async def health(request: Request) -> schemas.Health:
+    """Ready to answer? 503 while the database is out of reach. Needs no key."""
+    service: Service = request.app.state.context.service
+    if not await asyncio.to_thread(service.ready):  # in no lane: being busy is not being ill
+        message = "The store cannot be reached. The service recovers by itself once it can."
+        raise Refusal(503, "storage_unavailable", message, engine=service.engine.name)
+    return await alive(request)
+
+
+@open_router.get("/health/live")
+async def alive(request: Request) -> schemas.Health:
+    """Is the process alive, whatever the database is doing? Needs no key."""
+    service: Service = request.app.state.context.service
+    return schemas.Health(engine=service.engine.name, notice=service.notice)
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(call: Call) -> PlainTextResponse:
+    """Metrics in Prometheus's text format."""
+    text = await call.errand(call.context.metrics.render)
+    return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

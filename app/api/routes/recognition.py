@@ -1,0 +1,120 @@
+"""Routes that look at a photo."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from app.api import enrol_stream, schemas
+from app.api.call import Call, validated
+from app.api.gate import GatedRoute, allow
+from app.api.inputs import EnrolForm, ImageForm, Rate, SearchOptions, VerifyForm, takes
+from app.api.refusals import Refusal, invalid
+from app.service.options import Search
+from app.service.results import Candidate, Enrolment, Identification
+
+PAST_A_LIMIT = {"image_too_large", "too_many_faces", "person_full"}
+
+router = APIRouter(route_class=GatedRoute, tags=["Recognition"])
+
+
+@router.post(
+    "/enroll", status_code=201, response_model=schemas.Enrolment, openapi_extra=takes(EnrolForm)
+)
+@allow("manage")
+async def enroll(call: Call, search: SearchOptions) -> Enrolment:
+    """Add one face from each image. The answer comes once they are on disk and learned.
+
+    Sending a photo again adds nothing, so a retry is safe. If no image is usable, the error has
+    `rejected`, with the reason for each.
+    """
+    enrolment = await enrol_stream.enrol(call, search)
+    codes = [rejected.code for rejected in enrolment.rejected]
+    outcomes = ["duplicate" if face.duplicate else "enrolled" for face in enrolment.enrolled]
+    call.context.metrics.count_faces("enrol", outcomes + codes)
+    if not enrolment.enrolled:
+        raise Refusal(
+            413 if PAST_A_LIMIT.issuperset(codes) else 422,
+            codes[0] if len(set(codes)) == 1 else "no_usable_image",
+            enrolment.rejected[0].message
+            if len(codes) == 1
+            else "No image was usable. `rejected` gives the reason for each.",
+            **schemas.Enrolment.model_validate(enrolment).model_dump(),
+        )
+    return enrolment
+
+
+@router.post(
+    "/identify",
+    response_model=schemas.Identification,
+    openapi_extra=takes(ImageForm, whole="image/*"),
+)
+@allow("identify")
+async def identify(
+    call: Call,
+    search: SearchOptions,
+    top: Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")] = 3,
+    false_match_rate: Rate = None,
+) -> Identification:
+    """Who is in this photo? Faces come largest first, and a stranger's `label` is null.
+
+    An identify-only key gets no candidate but the one that matched.
+    """
+    return await identified(call, await _image(call), search, top, false_match_rate)
+
+
+@router.post("/verify", openapi_extra=takes(VerifyForm))
+@allow("identify")
+async def verify(
+    call: Call, search: SearchOptions, false_match_rate: Rate = None
+) -> schemas.Verification:
+    """Is the face in `image` the one in `other`, or the person enrolled as `label`?"""
+    form = validated(VerifyForm, await call.fields(files=2))
+    if bool(form.other) == bool(form.label):
+        raise invalid("Send `image` with either `other` or `label`.")
+    one = replace(search, face="auto") if search.face is None else search
+    other = replace(one, face="auto") if isinstance(one.face, int) else one
+    result = await call.probe(
+        lambda: (
+            call.gallery.verify_person(form.image, form.label, one, rate=false_match_rate)
+            if form.label
+            else call.gallery.verify_images(
+                form.image, form.other, one, other_search=other, rate=false_match_rate
+            )
+        )
+    )
+    face = result.faces[0]
+    call.context.metrics.count_faces("verify", ["match" if face.match else "no_match"])
+    return schemas.Verification.model_validate({**vars(face), "model": result.model})
+
+
+@router.post("/detect", openapi_extra=takes(ImageForm, whole="image/*"))
+@allow("identify", gallery=False)
+async def detect(call: Call, search: SearchOptions) -> schemas.Detection:
+    """Where the faces are, largest first, and how good each is for recognition."""
+    image = await _image(call)
+    faces = await call.probe(lambda: call.context.service.detect(image, search))
+    return schemas.Detection.model_validate({"faces": faces})
+
+
+async def identified(
+    call: Call, image: bytes, search: Search, top: int, rate: float | None = None
+) -> Identification:
+    """An identification, holding only the names that the caller's key may see."""
+    result = await call.probe(lambda: call.gallery.identify(image, search, top=top, rate=rate))
+    call.context.metrics.count_faces("identify", (f.reason or "match" for f in result.faces))
+    if call.grant.allows("manage"):
+        return result
+    faces = [
+        replace(face, candidates=[Candidate(face.label, face.score)] if face.label else [])
+        for face in result.faces
+    ]
+    return replace(result, faces=faces)
+
+
+async def _image(call: Call) -> bytes:
+    if call.is_multipart:
+        return validated(ImageForm, await call.fields(files=1)).image
+    if image := await call.whole_image():
+        return image
+    raise invalid("Send a photo as the form field `image`, or as the whole body.")

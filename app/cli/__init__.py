@@ -1,0 +1,1 @@
+"""The `facecca` command, one module for each family of commands."""

@@ -1,0 +1,44 @@
+"""What the commands have in common: options, settings, and failing in one line."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from model.errors import ModelError
+from storage.errors import StorageError
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.")]
+Models = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the networks.")]
+
+
+def fail(message: str) -> NoReturn:
+    typer.echo(f"facecca: {message}", err=True)
+    raise typer.Exit(1)
+
+
+@contextmanager
+def failing_plainly() -> Iterator[None]:
+    """Turn an expected failure into one line and exit status 1."""
+    try:
+        yield
+    except (ModelError, StorageError, OSError) as error:
+        fail(str(error))
+
+
+def load_settings(**options: Any) -> "Settings":
+    """The environment's settings, overridden by those options that were given."""
+    from pydantic import ValidationError
+
+    from app.settings import Settings
+
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]  # its own text would quote the value, which may be a key
+        fail(f"The setting FACECCA_{str(problem['loc'][0]).upper()} is wrong. {problem['msg']}.")

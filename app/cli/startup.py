@@ -1,0 +1,148 @@
+"""From settings to a listening server, and back to a closed store."""
+
+import gc
+import logging
+import shlex
+import signal
+import socket
+import sys
+import urllib.parse
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import uvicorn
+
+from app.api.application import create_app
+from app.api.logs import set_up_logs
+from app.api.workers import Workers, usable_cores
+from app.cli.options import fail
+from app.owner_key import create_key, stored_key
+from app.service.opening import open_service, open_store
+from app.service.options import Limits
+from app.service.service import Service
+from app.service.snapshot import Progress
+from app.settings import MEGABYTE, Settings
+
+GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10
+
+log = logging.getLogger(__name__)
+
+
+def run(settings: Settings) -> None:
+    if settings.database_url and not settings.api_key:
+        fail("Replicas share no folder to keep a key in. Give them all one FACECCA_API_KEY.")
+    if settings.tls_key and not settings.tls_cert:
+        fail("FACECCA_TLS_KEY needs FACECCA_TLS_CERT.")
+    set_up_logs(settings.log_level)
+    # uvicorn raises the signal again once it has stopped, which must not skip the closing below.
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: sys.exit(0))
+
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        service = stack.enter_context(_open(settings))
+        key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
+        cores = settings.threads or usable_cores()
+        workers = stack.enter_context(closing(Workers(cores, settings.max_requests)))
+        config = uvicorn.Config(
+            create_app(settings, service, workers, key),
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            root_path=settings.root_path,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+            timeout_keep_alive=75,  # longer than a proxy's, which would otherwise race it
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        try:
+            config.load()
+        except OSError as error:
+            fail(f"The TLS certificate or its key cannot be used: {error}")
+        gc.freeze()  # or each full collection would walk all that start-up made
+        _announce(settings, service, listener.getsockname()[1], key, cores)
+        stack.callback(log.info, "stopping")
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Take the port first, so that a clash shows at once. Callers wait until all is warm."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        fail(f"Cannot listen on {host} port {port}: {cause}. Pass another --host or --port.")
+
+
+def _open(settings: Settings) -> Service:
+    limits = Limits(
+        max_pixels=settings.max_megapixels * 1_000_000,
+        max_faces_per_photo=settings.max_faces_per_photo,
+        max_faces_per_person=settings.max_faces_per_person,
+        max_metadata_bytes=settings.max_metadata_bytes,
+        max_restore_bytes=settings.max_restore_mb * MEGABYTE,
+    )
+    with _progress() as progress:
+        return open_service(
+            open_store(settings.data, settings.database_url),
+            models=settings.models,
+            engine=settings.engine,
+            network=settings.network,
+            provider=settings.provider,
+            offline=settings.offline,
+            limits=limits,
+            false_match_rate=settings.false_match_rate,
+            progress=progress,
+        )
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    """Shows a change of engine: as a bar on a terminal, else as a log line for each tenth."""
+    if not sys.stderr.isatty():
+        tenths: dict[str, int] = {}
+
+        def report(gallery: str, done: int, total: int) -> None:
+            if tenths.get(gallery) != (tenth := 10 * done // max(total, 1)):
+                tenths[gallery] = tenth
+                fields = {"gallery": gallery, "done": done, "faces": total}
+                log.info("relearning", extra={"fields": fields})
+
+        yield report
+        return
+
+    from rich import console, progress
+
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda gallery, done, total: bar.update(
+            task, description=f"Relearning the faces of {gallery}", completed=done, total=total
+        )
+
+
+def _announce(settings: Settings, service: Service, port: int, key: str, cores: int) -> None:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    scheme = "https" if settings.tls_cert else "http"
+    url = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+    store = "PostgreSQL" if settings.database_url else str(settings.data)
+    if not sys.stdout.isatty():
+        if service.notice:
+            log.warning("notice", extra={"fields": {"notice": service.notice}})
+        fields = {"url": url, "engine": service.engine.name, "store": store, "threads": cores}
+        log.info("ready", extra={"fields": fields | {"hint": "`facecca key` prints the key"}})
+        return
+    curl = f"curl -H {shlex.quote(f'x-api-key: {key}')}"
+    print(
+        f"\nfacecca is ready, on the {service.engine.name} engine, with its data in {store}\n\n"
+        f"  Console   {url}/#key={urllib.parse.quote(key, safe='')}\n"
+        f"  API docs  {url}/docs\n\n"
+        f"  {curl} -F label=Ada -F images=@ada.jpg {url}/enroll\n"
+        f"  {curl} -F image=@photo.jpg {url}/identify\n",
+        *([f"{service.notice}\n"] if service.notice else []),
+        sep="\n",
+        flush=True,
+    )

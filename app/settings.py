@@ -1,0 +1,72 @@
+"""Every setting, read from `FACECCA_<NAME>` unless the command line gives it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    DirectoryPath,
+    Field,
+    FilePath,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MEGABYTE = 1 << 20
+SMALLEST_FACE = 10
+
+EngineChoice = Literal["auto", "deep", "classic", "paper"]
+
+
+def _split(value: Any) -> Any:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+_Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+_Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]+$")]
+_Prefix = Annotated[
+    str, Field(pattern=r"^(/[!-~]*)?$"), AfterValidator(lambda path: path.rstrip("/"))
+]
+
+
+class Settings(BaseSettings):
+    """docs/operations.md describes each one."""
+
+    model_config = SettingsConfigDict(env_prefix="FACECCA_", env_ignore_empty=True, frozen=True)
+
+    data: _Folder = Field(default_factory=lambda: user_data_path("facecca"))
+    database_url: str | None = Field(default=None, repr=False)
+
+    engine: EngineChoice = "auto"
+    models: _Folder = Field(default_factory=lambda: user_cache_path("facecca") / "models")
+    network: DirectoryPath | None = None
+    provider: str = "CPUExecutionProvider"
+    offline: bool = False
+    false_match_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    min_face: int = Field(default=30, ge=SMALLEST_FACE)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    api_key: _Key | None = Field(default=None, repr=False)
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = ()
+    root_path: _Prefix = ""
+    compreface_delete_all: bool = False
+    log_level: Literal["info", "warning", "error"] = "info"
+
+    threads: PositiveInt | None = None
+    max_file_mb: PositiveInt = 64
+    max_megapixels: PositiveInt = 120
+    max_files: PositiveInt = 1000
+    max_faces_per_photo: PositiveInt = 100
+    max_faces_per_person: PositiveInt = 1000
+    max_metadata_bytes: PositiveInt = 16384
+    max_restore_mb: PositiveInt = 8192
+    max_buffered_mb: PositiveInt = 128
+    max_requests: PositiveInt = 128
+    upload_timeout: PositiveFloat = 30

@@ -1,0 +1,138 @@
+"""A real `facecca serve` process on a free loopback port.
+
+with Server(tmp_path / "data", min_face=20) as server:      # any setting, in lower case
+    server.enrol("Ada", encode(photo(1, 1)))
+    server.restart()
+    server.http.get("/people")                               # an httpx client with the key
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+
+FACECCA = str(Path(sys.executable).with_name("facecca"))
+OWNER_KEY = "00000000-0000-4000-8000-000000000001"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def environment(**settings):
+    """This process's environment with exactly these settings. None leaves one unset."""
+    settings = {"offline": 1, "models": os.environ.get("FACECCA_MODELS"), **settings}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("FACECCA_")}
+    given = {f"FACECCA_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
+    return inherited | given
+
+
+def facecca(*arguments, **settings):
+    """Run one command to its end."""
+    command = [FACECCA, *map(str, arguments)]
+    env = environment(**settings)
+    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+
+
+class Server:
+    def __init__(self, data, *, command=(FACECCA, "serve"), verify=True, **settings):
+        """`verify` is httpx's, for a server with TLS. `api_key=None` has the server make one."""
+        self.data = Path(data)
+        self.command = list(command)
+        self.verify = verify
+        defaults = {"engine": "classic", "api_key": OWNER_KEY, "port": free_port()}
+        self.settings = {**defaults, "data": self.data, **settings}
+        self.port = self.settings["port"]
+        self.url = f"{'https' if 'tls_cert' in settings else 'http'}://127.0.0.1:{self.port}"
+        self.process = None
+        self._clients = []
+        self._log_folder = tempfile.TemporaryDirectory(prefix="facecca-log-")
+        self._log = Path(self._log_folder.name) / "log"
+        self._log.touch()
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def __exit__(self, *_):
+        self.close()
+
+    @property
+    def log(self):
+        """Everything that the server has printed, over all of its starts."""
+        return self._log.read_text()
+
+    def start(self, *, wait=True, **changed_settings):
+        self.settings |= changed_settings
+        earlier = len(self.log)
+        with self._log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command,
+                env=environment(**self.settings),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        if wait:
+            deadline = time.monotonic() + 300
+            while '"event": "ready"' not in self.log[earlier:]:
+                if self.process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The server did not start:\n{self.log[earlier:]}")
+                time.sleep(0.02)
+            self.key = self.settings["api_key"] or facecca("key", data=self.data).stdout.strip()
+            self.http = self.client(self.key)
+        return self
+
+    def client(self, key=None):
+        """A client that sends this key, or none. It is closed with the server."""
+        headers = {"x-api-key": key} if key else {}
+        client = httpx.Client(
+            base_url=self.url, headers=headers, timeout=120, verify=self.verify, trust_env=False
+        )
+        self._clients.append(client)
+        return client
+
+    def stop(self, how=signal.SIGTERM):
+        """Signal the server, wait for it to end and return its exit status."""
+        self.process.send_signal(how)
+        return self.process.wait(timeout=120)
+
+    def kill(self):
+        return self.stop(signal.SIGKILL)
+
+    def restart(self, **changed_settings):
+        self.stop()
+        return self.start(**changed_settings)
+
+    def close(self):
+        for client in self._clients:
+            client.close()
+        if self.process:
+            self.kill()
+        self._log_folder.cleanup()
+
+    def enrol(self, label, *images, **options):
+        return enrol(self.http, label, *images, **options)
+
+    def identify(self, image, **options):
+        return identify(self.http, image, **options)
+
+
+def enrol(client, label, *images, **options):
+    """POST /enroll with the images' bytes; `label` is one label or a list."""
+    files = [("images", (f"{number}.jpg", image)) for number, image in enumerate(images)]
+    return client.post("/enroll", data={"label": label}, files=files, params=options or None)
+
+
+def identify(client, image, **options):
+    return client.post("/identify", files={"image": ("probe.jpg", image)}, params=options or None)
