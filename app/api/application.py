@@ -18,6 +18,8 @@ from app.api.openapi import DESCRIPTION, describe_gate
 from app.api.refusals import refusal_for
 from app.api.routes import access, console, galleries, operations, people, recognition
 from app.api.workers import Workers
+from app.compreface import recognition as compreface_recognition
+from app.compreface import subjects as compreface_subjects
 from app.service.service import Service
 from app.settings import MEGABYTE, Settings
 
@@ -29,6 +31,8 @@ ROUTERS = (
     operations.router,
     operations.open_router,
     console.open_router,
+    compreface_recognition.router,
+    compreface_subjects.router,  # last: it answers for the rest of /api/v1
 )
 
 

@@ -67,7 +67,7 @@ class GatedRoute(APIRoute):
                 refusal = refusal_for(error, request.scope)
                 if isinstance(error, ServiceError) and grant and not grant.allows("manage"):
                     _withhold_names(refusal)
-                return self.refuse(refusal)
+                return self.refuse(request, refusal)
 
         return admit
 
@@ -87,7 +87,7 @@ class GatedRoute(APIRoute):
                 raise invalid(f"Give the option `{name}` just once.")
         return query.get("gallery")
 
-    def refuse(self, refusal: Refusal) -> Response:
+    def refuse(self, request: Request, refusal: Refusal) -> Response:
         return refusal.response()
 
 

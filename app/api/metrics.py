@@ -15,6 +15,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from app.api.intake import Intake
 from app.api.workers import Workers
+from app.service.results import Enrolment
 from app.service.service import Service
 from storage.errors import StorageError
 
@@ -51,6 +52,10 @@ class Metrics:
     def count_faces(self, task: str, outcomes: Iterable[str]) -> None:
         for outcome in outcomes:
             self._faces.labels(task, outcome).inc()
+
+    def count_enrolment(self, enrolment: Enrolment) -> None:
+        stored = ["duplicate" if face.duplicate else "enrolled" for face in enrolment.enrolled]
+        self.count_faces("enrol", stored + [rejected.code for rejected in enrolment.rejected])
 
     def render(self) -> bytes:
         return generate_latest(self._registry)

@@ -28,7 +28,7 @@ def failing_plainly() -> Iterator[None]:
     try:
         yield
     except (ModelError, StorageError, OSError) as error:
-        fail(str(error))
+        fail(str(error).replace("\n", " "))
 
 
 def load_settings(**options: Any) -> "Settings":

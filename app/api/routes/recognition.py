@@ -29,10 +29,9 @@ async def enroll(call: Call, search: SearchOptions) -> Enrolment:
     `rejected`, with the reason for each.
     """
     enrolment = await enrol_stream.enrol(call, search)
-    codes = [rejected.code for rejected in enrolment.rejected]
-    outcomes = ["duplicate" if face.duplicate else "enrolled" for face in enrolment.enrolled]
-    call.context.metrics.count_faces("enrol", outcomes + codes)
+    call.context.metrics.count_enrolment(enrolment)
     if not enrolment.enrolled:
+        codes = [rejected.code for rejected in enrolment.rejected]
         raise Refusal(
             413 if PAST_A_LIMIT.issuperset(codes) else 422,
             codes[0] if len(set(codes)) == 1 else "no_usable_image",

@@ -1,0 +1,117 @@
+"""How CompreFace takes its key, options and images, and how it words a refusal."""
+
+import base64
+import re
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from app.api.call import Call, validated
+from app.api.gate import GatedRoute
+from app.api.refusals import Refusal, invalid
+from app.service.options import Search
+from app.settings import MEGABYTE
+
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+Json = dict[str, Any]
+
+# Our code, then CompreFace's status and code.
+ERRORS = {
+    "missing_field": (400, 5),
+    "wrong_key": (404, 10),
+    "missing_key": (400, 20),
+    "bad_base64": (400, 21),
+    "bad_label": (400, 26),
+    "invalid_request": (400, 26),
+    "no_face": (400, 28),
+    "bad_image": (400, 28),
+    "low_quality": (400, 28),
+    "multiple_faces": (400, 31),
+    "forbidden": (405, 32),
+    "missing_option": (400, 33),
+    "missing_part": (400, 34),
+    "person_not_found": (404, 42),
+    "label_exists": (400, 43),
+    "label_case": (400, 43),
+    "face_not_found": (404, 44),
+}
+
+
+class CompreFaceRoute(GatedRoute):
+    def key_of(self, request: Request) -> str:
+        return request.path_params.get("api_key") or super().key_of(request)
+
+    def gallery_of(self, request: Request) -> None:
+        """The key alone chooses the gallery, and no option is an error."""
+
+    def refuse(self, request: Request, refusal: Refusal) -> Response:
+        other = 400 if refusal.status_code in (409, 422) else refusal.status_code
+        status, code = ERRORS.get(refusal.code, (other, 0))
+        if refusal.code == "wrong_key" and not UUID.fullmatch(self.key_of(request)):
+            status, code = ERRORS["invalid_request"]
+        headers = refusal.headers if status == refusal.status_code else None
+        return JSONResponse({"message": refusal.detail, "code": code}, status, headers)
+
+
+class Options(BaseModel):
+    """Those of every route. Each route reads the ones that it knows."""
+
+    subject: str | None = None
+    limit: int = Field(default=0, ge=0, le=2**31)
+    prediction_count: int = Field(default=1, ge=1, le=2**31)
+    det_prob_threshold: float = Field(default=0, ge=0, le=1)
+    face_plugins: str = ""
+    status: bool = False
+    detect_faces: bool = True
+    page: int = Field(default=0, ge=0, le=2**31)
+    size: int = Field(default=20, ge=1, le=2**31)
+
+    def search(self, call: Call) -> Search:
+        return Search(
+            detect=self.detect_faces,
+            min_face=call.context.settings.min_face,
+            min_confidence=self.det_prob_threshold,
+            limit=self.limit or None,
+        )
+
+
+def read_options(call: Call, form: dict[str, bytes] | None = None) -> Options:
+    given = {name: value for name, value in call.query_params.items() if value}
+    fields = {name: data.decode(errors="replace") for name, data in (form or {}).items()}
+    return validated(Options, fields | given)
+
+
+async def read_images(call: Call, *names: str) -> tuple[list[bytes], Options]:
+    """The named images, from a form or as base64 in JSON, and the options."""
+    if call.is_multipart:
+        form = await call.fields(files=len(names))
+        for name in names:
+            if name not in form:
+                raise Refusal(400, "missing_part", f"The form needs a file named `{name}`.")
+        return [form.pop(name) for name in names], read_options(call, form)
+    call.limit_body(call.context.settings.max_file_mb * MEGABYTE)
+    body = await call.json()
+    return [_from_base64(text_field(body, name)) for name in names], read_options(call)
+
+
+async def read_json(call: Call) -> Any:
+    call.limit_body(MEGABYTE)
+    return await call.json()
+
+
+def text_field(body: Any, name: str) -> str:
+    if not isinstance(body, dict):
+        raise invalid("The body must be a JSON object.")
+    if not isinstance(text := body.get(name), str) or not text.strip():
+        raise Refusal(400, "missing_field", f"The JSON field `{name}` needs a text.")
+    return text
+
+
+def _from_base64(text: str) -> bytes:
+    try:  # with or without line breaks, and the `data:...,` that a browser puts in front
+        return base64.b64decode("".join(text.rpartition(",")[2].split()), validate=True)
+    except ValueError:
+        raise Refusal(400, "bad_base64", "The image is not valid base64.") from None

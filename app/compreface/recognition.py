@@ -1,0 +1,106 @@
+"""CompreFace's routes that look at a photo: recognise, detect and verify."""
+
+from dataclasses import replace
+
+from fastapi import APIRouter
+
+from app.api.call import Call
+from app.api.gate import allow
+from app.api.refusals import Refusal
+from app.api.routes.recognition import identified
+from app.compreface.dialect import CompreFaceRoute, Json, Options, read_images
+from app.compreface.similarity import similarity
+from app.service.results import Identified, Located, Verified
+
+MOST_PREDICTIONS = 100
+
+router = APIRouter(route_class=CompreFaceRoute, include_in_schema=False)
+
+
+@router.post("/api/v1/recognition/recognize")
+@allow("identify")
+async def recognize(call: Call) -> Json:
+    [image], options = await read_images(call, "file")
+    top = min(options.prediction_count, MOST_PREDICTIONS)
+    found = await identified(call, image, options.search(call), top)
+    faces = [
+        _face(call, face, options)
+        | {"subjects": _subjects(face, found.threshold) if found.model.faces else []}
+        for face in found.faces
+    ]
+    return _answer(call, faces, options)
+
+
+@router.post("/api/v1/detection/detect")
+@allow("identify")
+async def detect(call: Call) -> Json:
+    [image], options = await read_images(call, "file")
+    found = await call.probe(lambda: call.context.service.detect(image, options.search(call)))
+    return _answer(call, [_face(call, face, options) for face in found], options)
+
+
+@router.post("/api/v1/recognition/faces/{image_id}/verify")
+@allow("manage")  # the answer names the image's subject, match or no match
+async def verify_example(call: Call, image_id: str) -> Json:
+    [image], options = await read_images(call, "file")
+    found = await call.probe(
+        lambda: call.gallery.verify_face(image, image_id, options.search(call))
+    )
+    faces = [_verified(call, face, options) | {"subject": found.label} for face in found.faces]
+    return _answer(call, faces, options)
+
+
+@router.post("/api/v1/verification/verify")
+@allow("identify")
+async def verify(call: Call) -> Json:
+    [source, target], options = await read_images(call, "source_image", "target_image")
+    search = options.search(call)
+    only = replace(search, face="only")
+    found = await call.probe(
+        lambda: call.gallery.verify_images(target, source, search, other_search=only)
+    )
+    assert found.reference
+    comparison = {
+        "source_image_face": _face(call, found.reference, options),
+        "face_matches": [_verified(call, face, options) for face in found.faces],
+    }
+    return _answer(call, [comparison], options)
+
+
+def _subjects(face: Identified, threshold: float) -> list[Json]:
+    """Viseron takes the first without looking, so there is one even if names are withheld."""
+    return [
+        {
+            "subject": candidate.label,
+            "similarity": similarity(candidate.score, threshold, candidate.label == face.label),
+        }
+        for candidate in face.candidates
+    ] or [{"subject": "unknown", "similarity": 0.0}]
+
+
+def _verified(call: Call, face: Verified, options: Options) -> Json:
+    return _face(call, face, options) | {
+        "similarity": similarity(face.score, face.threshold, face.match)
+    }
+
+
+def _face(call: Call, face: Located, options: Options) -> Json:
+    answer: Json = {"box": {"probability": round(face.confidence, 5), **face.box._asdict()}}
+    if "landmarks" in map(str.strip, options.face_plugins.split(",")):
+        answer["landmarks"] = [[round(x), round(y)] for x, y in face.landmarks]
+    if options.status:
+        stages = call.scope["state"]["stages"]
+        answer["execution_time"] = {
+            plugin: round(1e3 * stages.get(stage, 0), 1)
+            for plugin, stage in (("detector", "find"), ("calculator", "match"))
+        }
+    return answer
+
+
+def _answer(call: Call, result: list[Json], options: Options) -> Json:
+    if not result:
+        raise Refusal(400, "no_face", "No face is found in the given image.")
+    if not options.status:
+        return {"result": result}
+    version = f"facecca.{call.context.service.engine.name}"
+    return {"result": result, "plugins_versions": {"detector": version, "calculator": version}}

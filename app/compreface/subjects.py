@@ -1,0 +1,174 @@
+"""CompreFace's routes for subjects and their examples, which are our people and faces."""
+
+import math
+from dataclasses import replace
+
+from fastapi import APIRouter, Response
+
+from app.api.call import Call
+from app.api.gate import allow
+from app.api.refusals import Refusal, invalid
+from app.compreface.dialect import (
+    CompreFaceRoute,
+    Json,
+    read_images,
+    read_json,
+    read_options,
+    text_field,
+)
+from app.errors import NotFound
+from app.labels import normalise
+from app.service.gallery import Gallery
+from app.service.options import Photo
+from app.service.results import Page, StoredFace
+
+SUBJECTS, FACES = "/api/v1/recognition/subjects", "/api/v1/recognition/faces"
+
+router = APIRouter(route_class=CompreFaceRoute, include_in_schema=False)
+
+
+@router.get(SUBJECTS)
+@router.get(f"{SUBJECTS}/")
+@allow("manage")
+async def list_subjects(call: Call) -> Json:
+    everyone = await call.errand(lambda: call.gallery.people())
+    return {"subjects": [person.label for person in everyone.items]}
+
+
+@router.post(SUBJECTS, status_code=201)
+@router.post(f"{SUBJECTS}/", status_code=201)
+@allow("manage")
+async def add_subject(call: Call) -> Json:
+    subject = text_field(await read_json(call), "subject")
+    return {"subject": (await call.errand(lambda: call.gallery.create_person(subject))).label}
+
+
+@router.put(SUBJECTS + "/{subject}")
+@allow("manage")
+async def rename_subject(call: Call, subject: str) -> Json:
+    wanted = normalise(text_field(await read_json(call), "subject"))
+
+    def rename(gallery: Gallery) -> bool:
+        old, taken = _label(gallery, subject), _label(gallery, wanted)
+        new = wanted if taken == old else taken  # a subject may change its own case
+        return gallery.update_person(old, new_label=new, merge=True).label != old
+
+    return {"updated": await call.errand(lambda: rename(call.gallery))}
+
+
+@router.delete(SUBJECTS + "/{subject}")
+@allow("manage")
+async def delete_subject(call: Call, subject: str) -> Json:
+    person = await call.errand(lambda: call.gallery.delete_person(_label(call.gallery, subject)))
+    return {"subject": person.label}
+
+
+@router.delete(SUBJECTS)
+@router.delete(f"{SUBJECTS}/")
+@allow("manage")
+async def delete_all_subjects(call: Call) -> Json:
+    if not call.context.settings.compreface_delete_all:
+        raise Refusal(
+            403,
+            "forbidden",
+            "This would delete everybody, and the Python SDK sends it for an empty name. "
+            "If that is what you want, start the server with FACECCA_COMPREFACE_DELETE_ALL=1.",
+        )
+    return {"deleted": await call.errand(lambda: call.gallery.delete_everyone())}
+
+
+@router.post(FACES, status_code=201)
+@allow("manage")
+async def add_example(call: Call) -> Json:
+    [image], options = await read_images(call, "file")
+    if options.subject is None and "subject" not in call.query_params:
+        raise Refusal(400, "missing_option", "The option `subject` is missing.")
+    photos, search = [Photo(options.subject or "", image)], options.search(call)
+    async with call.context.workers.turns:
+        enrolment = await call.bulk(
+            lambda: call.gallery.enrol(photos, replace(search, face="only"), any_case=True)
+        )
+    call.context.metrics.count_enrolment(enrolment)
+    for rejected in enrolment.rejected:
+        raise Refusal(400, rejected.code, rejected.message)
+    return {"image_id": enrolment.enrolled[0].face_id, "subject": enrolment.enrolled[0].label}
+
+
+@router.get(FACES)
+@allow("manage")
+async def list_examples(call: Call) -> Json:
+    options = read_options(call)
+    start, size = options.page * options.size, options.size
+
+    def examples() -> Page[StoredFace]:
+        if options.subject is None:
+            return call.gallery.faces(start, size)
+        faces = _faces_of(call.gallery, options.subject)
+        return Page(faces[start : start + size], len(faces))
+
+    page = await call.errand(examples)
+    return {
+        "faces": [_example(face) for face in page.items],
+        "page_number": options.page,
+        "page_size": size,
+        "total_pages": math.ceil(page.total / size),
+        "total_elements": page.total,
+    }
+
+
+@router.delete(FACES)
+@allow("manage")
+async def delete_examples_of_subject(call: Call) -> Json:
+    """Double Take has no other way to forget a person, so the name goes too."""
+    if not (subject := normalise(read_options(call).subject or "")):
+        raise invalid("Name the `subject` whose examples are to be deleted.")
+    deleted = await call.errand(
+        lambda: call.gallery.delete_faces([face.id for face in _faces_of(call.gallery, subject)])
+    )
+    return {"deleted": len(deleted)}
+
+
+@router.delete(FACES + "/{image_id}")
+@allow("manage")
+async def delete_example(call: Call, image_id: str) -> Json:
+    return _example(await call.errand(lambda: call.gallery.delete_face(image_id, keep_person=True)))
+
+
+@router.post(f"{FACES}/delete")
+@allow("manage")
+async def delete_examples(call: Call) -> list[Json]:
+    ids = await read_json(call)
+    if not isinstance(ids, list) or not all(isinstance(each, str) for each in ids):
+        raise invalid("The body must be a JSON array of image ids.")
+    deleted = await call.errand(lambda: call.gallery.delete_faces(ids, keep_people=True))
+    return [_example(face) for face in deleted]
+
+
+@router.get(FACES + "/{image_id}/img")
+@router.get("/api/v1/static/{api_key}/images/{image_id}")
+@allow("manage")
+async def download_example(call: Call, image_id: str) -> Response:
+    image = await call.errand(lambda: call.gallery.face_image(image_id))
+    return Response(image, media_type="image/jpeg")
+
+
+@router.api_route("/api/v1/{rest:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
+@allow("identify")
+async def anything_else(call: Call) -> None:
+    raise Refusal(404, "not_found", "There is no such route. Raw embeddings are not offered.")
+
+
+def _label(gallery: Gallery, subject: str) -> str:
+    """The enrolled spelling of a name given in any case, or else the name as it is."""
+    return gallery.find_label(subject) or subject
+
+
+def _faces_of(gallery: Gallery, subject: str) -> list[StoredFace]:
+    try:
+        return gallery.person(_label(gallery, subject)).faces
+    except NotFound:
+        return []
+
+
+def _example(face: StoredFace) -> Json:
+    return {"image_id": face.id, "subject": face.label}
