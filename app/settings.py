@@ -68,5 +68,6 @@ class Settings(BaseSettings):
     max_metadata_bytes: PositiveInt = 16384
     max_restore_mb: PositiveInt = 8192
     max_buffered_mb: PositiveInt = 128
+    max_decoding_megapixels: PositiveInt = 24
     max_requests: PositiveInt = 128
     upload_timeout: PositiveFloat = 30

@@ -14,7 +14,7 @@ from app.api.keys import Grant, Keys
 from app.api.metrics import Metrics
 from app.api.multipart import Part, read_parts
 from app.api.refusals import Refusal, as_request_error, invalid
-from app.api.workers import Lane, Workers
+from app.api.workers import Permit, Workers
 from app.service.gallery import Gallery
 from app.service.service import Service
 from app.settings import MEGABYTE, Settings
@@ -39,6 +39,7 @@ class Call(Request):
     def __init__(self, request: Request, upload: Body, grant: Grant, gallery_name: str) -> None:
         super().__init__(request.scope, upload.receive)
         self.context: Context = request.app.state.context
+        self.stages: dict[str, float] = request.scope["state"]["stages"]
         self.upload, self.grant, self.gallery_name = upload, grant, gallery_name
         self.media_type, self._media_options = parse_options_header(
             self.headers.get("content-type")
@@ -50,17 +51,16 @@ class Call(Request):
         """Use it only inside `probe`, `bulk` or `errand`: the service blocks."""
         return self.context.service.gallery(self.gallery_name)
 
-    async def probe(self, work: Callable[[], T]) -> T:
-        return await self._run(self.context.workers.probes, work)
+    async def probe(self, work: Callable[[], T], *images: bytes) -> T:
+        """Do urgent work that decodes these images."""
+        workers = self.context.workers
+        return await workers.probes.run(work, self.stages, workers.decoding.room_for(*images))
 
-    async def bulk(self, work: Callable[[], T]) -> T:
-        return await self._run(self.context.workers.bulk, work)
+    async def bulk(self, work: Callable[[], T], permit: Permit | None = None) -> T:
+        return await self.context.workers.bulk.run(work, self.stages, permit)
 
     async def errand(self, work: Callable[[], T]) -> T:
-        return await self._run(self.context.workers.errands, work)
-
-    async def _run(self, lane: Lane, work: Callable[[], T]) -> T:
-        return await lane.run(work, self.scope["state"]["stages"])
+        return await self.context.workers.errands.run(work, self.stages)
 
     def limit_body(self, limit: int) -> None:
         """Refuse more bytes than this, at once if the client announces them."""

@@ -42,7 +42,7 @@ async def _in_turn(call: Call, photos: AsyncIterator[Photo]) -> AsyncGenerator[P
     photo: Photo | None = await anext(photos)
     yield None
     while photo:
-        async with call.context.workers.turns:
+        async with call.context.workers.turn(photo.data):
             yield photo
         call.upload.hold(call.upload.held - max(len(photo.data) - KEPT_PER_PHOTO, 0))
         photo = await anext(photos, None)

@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from app.api.call import Call, Context
 from app.api.keys import OWNER, Grant, Role
 from app.api.refusals import Refusal, invalid, refusal_for
-from app.errors import ServiceError
+from app.errors import Conflict, NotFound
 from app.settings import MEGABYTE
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -62,12 +62,13 @@ class GatedRoute(APIRoute):
                     try:
                         return await handle(call)
                     finally:
-                        state["stages"]["upload"] = upload.waited
+                        if upload.waited:
+                            call.stages["upload"] = upload.waited
             except Exception as error:
-                refusal = refusal_for(error, request.scope)
-                if isinstance(error, ServiceError) and grant and not grant.allows("manage"):
-                    _withhold_names(refusal)
-                return self.refuse(request, refusal)
+                told = error if grant is None or grant.allows("manage") else _nameless(error)
+                response = self.refuse(request, refusal_for(told, request.scope))
+                error.__traceback__ = None  # or a cycle would keep the upload in memory
+                return response
 
         return admit
 
@@ -106,8 +107,8 @@ async def _authenticate(key: str, context: Context) -> Grant:
     return grant
 
 
-def _withhold_names(refusal: Refusal) -> None:
+def _nameless(error: Exception) -> Exception:
     """The service's hints may name a person, which an identify-only key must not learn."""
-    if refusal.status_code in (404, 409):
-        refusal.code = "person_not_found"
-        refusal.detail = "Nobody with a photo is enrolled under exactly that label."
+    if isinstance(error, NotFound | Conflict):
+        return NotFound("person_not_found", "Nobody with a photo has exactly that label.")
+    return error

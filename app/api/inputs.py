@@ -33,7 +33,9 @@ async def _search(
     ] = None,
     min_face: Annotated[
         int | None,
-        Query(ge=SMALLEST_FACE, le=10_000, description="The narrowest face to find, in pixels."),
+        Query(
+            ge=SMALLEST_FACE, le=10_000, description="The narrowest face to look for, in pixels."
+        ),
     ] = None,
 ) -> Search:
     choice = int(face) if face and face.isdigit() else cast(FaceChoice | None, face)
@@ -79,7 +81,7 @@ class FaceChange(Input):
 class KeyRequest(Input):
     role: Literal["identify", "manage"]
     gallery: str = DEFAULT_GALLERY
-    name: str = Field(default="", max_length=128, pattern=r"^\P{Cc}*$", examples=["front door"])
+    name: str = Field(default="", max_length=128, examples=["front door"])
 
 
 def takes(form: type[Input] | None = None, *, whole: str | None = None) -> dict[str, Any]:

@@ -6,16 +6,18 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from time import perf_counter
 from typing import TypeVar
 
+from app.api.decoding import Decoding
 from app.api.refusals import busy
 
 T = TypeVar("T")
+Permit = AbstractAsyncContextManager[None]
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -47,7 +49,10 @@ class Lane:
         self._limit = limit
         self._pool = ThreadPoolExecutor(threads, name, None if urgent else _give_way)
 
-    async def run(self, work: Callable[[], T], stages: dict[str, float]) -> T:
+    async def run(
+        self, work: Callable[[], T], stages: dict[str, float], permit: Permit | None = None
+    ) -> T:
+        """Do the work in a thread, once there is one and the permit has been granted."""
         if self.pending >= self._limit:
             raise busy(f"{self._limit} requests are already waiting.")
         queued, context = perf_counter(), contextvars.copy_context()
@@ -58,7 +63,8 @@ class Lane:
 
         self.pending += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._pool, start)
+            async with permit or nullcontext():
+                return await asyncio.get_running_loop().run_in_executor(self._pool, start)
         finally:
             self.pending -= 1
 
@@ -71,15 +77,22 @@ class Workers:
 
     `probes` look at a picture while somebody waits. `bulk` work runs at a lower priority, so that
     even one core keeps identifying; its threads may be waiting for an upload, so there are many,
-    and they take `turns` at the cores. `errands` mostly wait for the store.
+    and they take a `turn` at the cores. `errands` mostly wait for the store.
     """
 
-    def __init__(self, cores: int, limit: int) -> None:
+    def __init__(self, cores: int, limit: int, pixels: int) -> None:
         self.probes = Lane("probes", cores, limit)
         self.bulk = Lane("bulk", limit, limit, urgent=False)
         self.errands = Lane("errands", 16, limit)
         self.lanes = self.probes, self.bulk, self.errands
-        self.turns = asyncio.Semaphore(cores)
+        self.decoding = Decoding(pixels)
+        self._turns = asyncio.Semaphore(cores)
+
+    @asynccontextmanager
+    async def turn(self, image: bytes) -> AsyncIterator[None]:
+        """A core, and the memory, to enrol one photo."""
+        async with self.decoding.room_for(image), self._turns:
+            yield
 
     def close(self) -> None:
         for lane in self.lanes:

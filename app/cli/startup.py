@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 import uvicorn
 
 from app.api.application import create_app
+from app.api.decoding import share_freed_memory
 from app.api.logs import set_up_logs
 from app.api.workers import Workers, usable_cores
 from app.cli.options import fail
@@ -34,6 +35,7 @@ def run(settings: Settings) -> None:
     if settings.tls_key and not settings.tls_cert:
         fail("FACECCA_TLS_KEY needs FACECCA_TLS_CERT.")
     set_up_logs(settings.log_level)
+    share_freed_memory()
     # uvicorn raises the signal again once it has stopped, which must not skip the closing below.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
@@ -43,7 +45,8 @@ def run(settings: Settings) -> None:
         service = stack.enter_context(_open(settings))
         key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
         cores = settings.threads or usable_cores()
-        workers = stack.enter_context(closing(Workers(cores, settings.max_requests)))
+        pixels = settings.max_decoding_megapixels * 1_000_000
+        workers = stack.enter_context(closing(Workers(cores, settings.max_requests, pixels)))
         config = uvicorn.Config(
             create_app(settings, service, workers, key),
             ws="none",

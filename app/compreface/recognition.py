@@ -35,7 +35,9 @@ async def recognize(call: Call) -> Json:
 @allow("identify")
 async def detect(call: Call) -> Json:
     [image], options = await read_images(call, "file")
-    found = await call.probe(lambda: call.context.service.detect(image, options.search(call)))
+    found = await call.probe(
+        lambda: call.context.service.detect(image, options.search(call)), image
+    )
     return _answer(call, [_face(call, face, options) for face in found], options)
 
 
@@ -44,7 +46,7 @@ async def detect(call: Call) -> Json:
 async def verify_example(call: Call, image_id: str) -> Json:
     [image], options = await read_images(call, "file")
     found = await call.probe(
-        lambda: call.gallery.verify_face(image, image_id, options.search(call))
+        lambda: call.gallery.verify_face(image, image_id, options.search(call)), image
     )
     faces = [_verified(call, face, options) | {"subject": found.label} for face in found.faces]
     return _answer(call, faces, options)
@@ -57,7 +59,9 @@ async def verify(call: Call) -> Json:
     search = options.search(call)
     only = replace(search, face="only")
     found = await call.probe(
-        lambda: call.gallery.verify_images(target, source, search, other_search=only)
+        lambda: call.gallery.verify_images(target, source, search, other_search=only),
+        source,
+        target,
     )
     assert found.reference
     comparison = {
@@ -89,9 +93,8 @@ def _face(call: Call, face: Located, options: Options) -> Json:
     if "landmarks" in map(str.strip, options.face_plugins.split(",")):
         answer["landmarks"] = [[round(x), round(y)] for x, y in face.landmarks]
     if options.status:
-        stages = call.scope["state"]["stages"]
         answer["execution_time"] = {
-            plugin: round(1e3 * stages.get(stage, 0), 1)
+            plugin: round(1e3 * call.stages.get(stage, 0), 1)
             for plugin, stage in (("detector", "find"), ("calculator", "match"))
         }
     return answer

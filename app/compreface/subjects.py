@@ -84,10 +84,10 @@ async def add_example(call: Call) -> Json:
     if options.subject is None and "subject" not in call.query_params:
         raise Refusal(400, "missing_option", "The option `subject` is missing.")
     photos, search = [Photo(options.subject or "", image)], options.search(call)
-    async with call.context.workers.turns:
-        enrolment = await call.bulk(
-            lambda: call.gallery.enrol(photos, replace(search, face="only"), any_case=True)
-        )
+    enrolment = await call.bulk(
+        lambda: call.gallery.enrol(photos, replace(search, face="only"), any_case=True),
+        call.context.workers.turn(image),
+    )
     call.context.metrics.count_enrolment(enrolment)
     for rejected in enrolment.rejected:
         raise Refusal(400, rejected.code, rejected.message)

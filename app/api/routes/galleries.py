@@ -82,7 +82,9 @@ async def back_up(call: Call) -> StreamingResponse:
 
 
 @router.post(
-    "/restore", response_model=schemas.ModelSummary, openapi_extra=takes(whole="application/zip")
+    "/restore",
+    response_model=schemas.ModelSummary,
+    openapi_extra=takes(whole="application/octet-stream"),
 )
 @allow("manage")
 async def restore(

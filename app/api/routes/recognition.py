@@ -80,7 +80,9 @@ async def verify(
             else call.gallery.verify_images(
                 form.image, form.other, one, other_search=other, rate=false_match_rate
             )
-        )
+        ),
+        form.image,
+        form.other,
     )
     face = result.faces[0]
     call.context.metrics.count_faces("verify", ["match" if face.match else "no_match"])
@@ -92,7 +94,7 @@ async def verify(
 async def detect(call: Call, search: SearchOptions) -> schemas.Detection:
     """Where the faces are, largest first, and how good each is for recognition."""
     image = await _image(call)
-    faces = await call.probe(lambda: call.context.service.detect(image, search))
+    faces = await call.probe(lambda: call.context.service.detect(image, search), image)
     return schemas.Detection.model_validate({"faces": faces})
 
 
@@ -100,7 +102,9 @@ async def identified(
     call: Call, image: bytes, search: Search, top: int, rate: float | None = None
 ) -> Identification:
     """An identification, holding only the names that the caller's key may see."""
-    result = await call.probe(lambda: call.gallery.identify(image, search, top=top, rate=rate))
+    result = await call.probe(
+        lambda: call.gallery.identify(image, search, top=top, rate=rate), image
+    )
     call.context.metrics.count_faces("identify", (f.reason or "match" for f in result.faces))
     if call.grant.allows("manage"):
         return result
