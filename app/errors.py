@@ -1,0 +1,45 @@
+"""Requests that the service refuses.
+
+Like `model.errors.ModelError` and `storage.errors.StorageError`, each has a stable `code`, and its
+text tells a user what was wrong and what to do. The text may hold a label, so it is never logged.
+"""
+
+from collections.abc import Sequence
+
+from model.face import Box
+
+
+class ServiceError(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Invalid(ServiceError):
+    """The input is wrong in itself: bad_label, bad_metadata, bad_gallery_name, bad_archive."""
+
+
+class NotFound(ServiceError):
+    """It names something that is not there: person_not_found, face_not_found."""
+
+
+class Conflict(ServiceError):
+    """It clashes with what is stored.
+
+    label_exists, label_case, no_faces, person_full, gallery_not_empty, default_gallery.
+    """
+
+
+class TooLarge(ServiceError):
+    """It is past a limit: metadata_too_large, archive_too_large."""
+
+
+class UnusablePhoto(ServiceError):
+    """The picture lacks the face asked for: no_face, multiple_faces, no_such_face, low_quality.
+
+    `boxes` are the faces that were found, largest first.
+    """
+
+    def __init__(self, code: str, message: str, boxes: Sequence[Box] = ()) -> None:
+        super().__init__(code, message)
+        self.boxes = list(boxes)

@@ -1,0 +1,96 @@
+"""Edits on their way to becoming one change, for the store and for the model alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from app.service.edits import Edit, Material
+from app.service.snapshot import Loader, Overtaken, Snapshot, stack
+from model.recogniser import Recogniser
+from storage.npz import Arrays
+from storage.records import Crop, Entry, Views
+from storage.store import Change, Put
+
+
+class Draft:
+    """Made and used under the store's lock, so that `base` is what the store holds."""
+
+    def __init__(self, base: Snapshot, loader: Loader) -> None:
+        self.roster = base.roster
+        self._base, self._loader = base, loader
+        self._touched: set[str] = set()
+        self._material: dict[str, Material] = {}
+        self._forgotten: list[str] = []
+
+    def add(self, edit: Edit[Any]) -> None:
+        self.roster = self.roster.changed(edit.put, edit.drop)
+        self._touched.update(edit.drop, (person.id for person in edit.put))
+        self._material.update(edit.material)
+        self._forgotten.extend(edit.forgotten)
+
+    @property
+    def empty(self) -> bool:
+        return not self._touched
+
+    def prepare(self) -> tuple[Change, Recogniser]:
+        """The change to store, and the model retrained on it."""
+        before, after = self._base.roster.people, self.roster.people
+        people = [after[person] for person in sorted(self._touched) if person in after]
+        drop = sorted(person for person in self._touched if person not in after)
+        self._fetch_stored(people)
+        views = {person.id: self._views(person) for person in people}
+        known = self._base.recogniser.people
+        relearn = {
+            person: arrays
+            for person, arrays in views.items()
+            if person not in known or known[person].views is not arrays
+        }
+        lose_faces = any(
+            person.id in before and not set(before[person.id].face_ids) <= set(person.face_ids)
+            for person in people
+        )
+        # Lazily for many people, since a restore's crops may not fit in memory.
+        put: Iterable[Put] = (self._put(person, views[person.id]) for person in people)
+        change = Change(
+            put=list(put) if len(people) == 1 else put,
+            drop=drop,
+            erases=bool(drop) or lose_faces,
+            forgotten=self._forgotten,
+        )
+        return change, self._base.retrained(relearn, drop)
+
+    def _fetch_stored(self, people: list[Entry]) -> None:
+        """Find the material of the faces that are not new, before their records are overwritten."""
+        base = self._base
+        wanted = defaultdict(list)
+        for person in people:
+            for face in person.face_ids:
+                if face not in self._material:
+                    wanted[base.roster.owners[face]].append(face)
+        for owner, faces in wanted.items():
+            try:
+                crops = self._loader.crops(owner, faces)
+            except Overtaken:
+                raise self._loader.damaged() from None
+            views = base.recogniser.people[owner].views
+            for row, face in enumerate(base.roster.people[owner].face_ids):
+                if face in crops:
+                    self._material[face] = Material(views, row, partial(crops.__getitem__, face))
+
+    def _views(self, person: Entry) -> Arrays:
+        faces = [self._material[face] for face in person.face_ids]
+        if faces and _is_whole(faces):
+            return faces[0].views
+        return stack([{name: rows[f.row] for name, rows in f.views.items()} for f in faces])
+
+    def _put(self, person: Entry, arrays: Arrays) -> Put:
+        crops: dict[str, Crop] = {face: self._material[face].crop() for face in person.face_ids}
+        return Put(person, crops, Views(self._loader.engine.fingerprint, person.face_ids, arrays))
+
+
+def _is_whole(faces: list[Material]) -> bool:
+    """Whether they are all the rows of one stack, in order, which then needs no copy."""
+    views = faces[0].views
+    in_order = all(face.views is views and face.row == row for row, face in enumerate(faces))
+    return in_order and all(len(rows) == len(faces) for rows in views.values())

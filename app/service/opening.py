@@ -1,0 +1,80 @@
+"""Starting the service: which store, and which engine."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+from app.service.options import DEFAULT_LIMITS, Limits
+from app.service.service import Service
+from app.service.snapshot import Progress
+from model.downloads import fetch_networks
+from model.engine import Engine
+from model.engines import load_engine
+from model.errors import NetworkUnavailable
+from storage.files import FileStore
+from storage.store import Store
+
+EngineChoice = Literal["auto", "deep", "classic", "paper"]
+
+
+def open_store(data: Path, database_url: str | None = None) -> Store:
+    """The database if there is one, else the data folder. `facecca check` needs only this."""
+    if not database_url:
+        return FileStore(data)
+    from storage.postgres import PostgresStore  # psycopg is an optional dependency
+
+    return PostgresStore(database_url)
+
+
+def open_service(
+    store: Store,
+    *,
+    models: Path,
+    engine: EngineChoice = "auto",
+    network: Path | None = None,
+    provider: str = "CPUExecutionProvider",
+    offline: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+    false_match_rate: float | None = None,
+    progress: Progress | None = None,
+) -> Service:
+    """A warm service, which now owns the store. The store is closed if it cannot start.
+
+    `progress(gallery, faces done, faces in all)` is called while views are derived anew, as after
+    a change of engine. Given one, the download of the networks shows a progress bar too.
+    """
+
+    def load(name: Literal["deep", "classic", "paper"]) -> Engine:
+        if name != "deep":
+            return load_engine(name, models=models)
+        if not offline:
+            fetch_networks(models, progress=progress is not None)
+        return load_engine(name, models=models, network=network, provider=provider)
+
+    with ExitStack() as on_failure:
+        on_failure.callback(store.close)
+        in_use = store.records("service").get("engine", {}).get("name")
+        notice = None
+        try:
+            chosen = load("deep" if engine == "auto" else engine)
+        except NetworkUnavailable as error:
+            if engine != "auto" or network:
+                raise
+            if in_use == "deep":
+                raise NetworkUnavailable(
+                    f"{error} These galleries use the deep engine, so the service will not start "
+                    "without it. To change engine on purpose, pass --engine classic."
+                ) from error
+            chosen = load("classic")
+            notice = (
+                "Running on the classic engine, which is much less accurate on everyday photos. "
+                f"{error} To upgrade, run `facecca models fetch` and restart; nobody is lost."
+            )
+        # First, so that a change of engine that is killed halfway carries on in the same direction.
+        if in_use != chosen.name:
+            store.put_record("service", "engine", {"name": chosen.name})
+        service = Service(
+            store, chosen, limits, rate=false_match_rate, notice=notice, progress=progress
+        )
+        on_failure.pop_all()
+    return service

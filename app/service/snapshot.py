@@ -1,0 +1,151 @@
+"""A gallery at one moment, and how it is brought up to date from the store."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import model.crop
+from app.service.roster import Roster
+from model.engine import Engine
+from model.person import Person
+from model.recogniser import Recogniser
+from storage import records
+from storage.errors import Damaged
+from storage.npz import Arrays
+from storage.records import Checkpoint, Crop, Entry, Views
+from storage.store import CHECK_HINT, Changes, Head, Store
+
+Progress = Callable[[str, int, int], None]
+"""Told the gallery, how many faces have had their views derived, and how many need it."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The recogniser knows only the people who have faces."""
+
+    head: Head
+    roster: Roster
+    recogniser: Recogniser
+
+    def retrained(self, views: Mapping[str, Arrays], drop: Iterable[str]) -> Recogniser:
+        """The recogniser after some people get these views (none: no faces) and others go."""
+        known = self.recogniser.people
+        put = [Person(person, arrays) for person, arrays in views.items() if arrays]
+        faceless = (person for person, arrays in views.items() if not arrays)
+        gone = [person for person in (*drop, *faceless) if person in known]
+        return self.recogniser.changed(put, gone) if put or gone else self.recogniser
+
+
+class Overtaken(Exception):
+    """A face is no longer in the record that it was looked for in."""
+
+
+@dataclass(frozen=True)
+class Loader:
+    """Reads one gallery from the store, for one engine."""
+
+    store: Store
+    engine: Engine
+    gallery: str
+
+    def catch_up(self, old: Snapshot | None, progress: Progress | None) -> tuple[Snapshot, bool]:
+        """The newest snapshot, and whether it was trained afresh for want of a checkpoint."""
+        failed_at = None
+        while True:
+            changes = self.store.changes(self.gallery, old.head if old else None)
+            try:
+                return self._apply(None if changes.complete else old, changes, progress)
+            except Overtaken:
+                if failed_at == changes.head:
+                    raise self.damaged() from None
+                failed_at = changes.head
+
+    def crops(self, person: str, faces: Collection[str]) -> dict[str, Crop]:
+        data = self.store.read(self.gallery, person)
+        crops = {} if data is None else records.decode_crops(data, faces, self.place(person))
+        if len(crops) != len(faces):
+            raise Overtaken
+        return crops
+
+    def checkpoint(self, snapshot: Snapshot) -> bytes:
+        ids, arrays = snapshot.recogniser.checkpoint()
+        labels = np.array([snapshot.roster.people[person].label for person in ids], str)
+        digest = self._digest(snapshot.roster)
+        return records.encode_checkpoint(Checkpoint(digest, {**arrays, "labels": labels}))
+
+    def place(self, person: str) -> str:
+        return f"galleries/{self.gallery}/people/{person}.npz"
+
+    def damaged(self) -> Damaged:
+        return Damaged(f"A record of the gallery {self.gallery!r} is missing a face. {CHECK_HINT}")
+
+    def _apply(
+        self, old: Snapshot | None, changes: Changes, progress: Progress | None
+    ) -> tuple[Snapshot, bool]:
+        entries = [entry for entry, _ in changes.put]
+        if old:
+            # A new label or new metadata gives the model nothing to learn.
+            before = old.roster.people
+            relearn = [
+                (entry, views)
+                for entry, views in changes.put
+                if entry.id not in before or before[entry.id].faces != entry.faces
+            ]
+            recogniser = old.retrained(self._views(relearn, changes.head, progress), changes.drop)
+            roster = old.roster.changed(entries, changes.drop)
+            return Snapshot(changes.head, roster, recogniser), False
+        roster = Roster().changed(entries, ())
+        if not roster.consistent:
+            raise Damaged(
+                f"Two files in galleries/{self.gallery}/people hold the same label or face. "
+                "Take out any that were copied in by hand, and use a backup to move people."
+            )
+        views = self._views(changes.put, changes.head, progress)
+        saved = records.decode_checkpoint(self.store.checkpoint(self.gallery))
+        sums = saved.arrays if saved and saved.digest == self._digest(roster) else None
+        people = [Person(person, arrays) for person, arrays in views.items() if arrays]
+        recogniser = Recogniser(self.engine, people, sums if people else None)
+        return Snapshot(changes.head, roster, recogniser), sums is None and bool(people)
+
+    def _views(
+        self, people: Sequence[tuple[Entry, Views | None]], head: Head, progress: Progress | None
+    ) -> dict[str, Arrays]:
+        """Stale views are derived and saved one person at a time, so a kill loses little work."""
+        found: dict[str, Arrays] = {}
+        stale = []
+        for entry, views in people:
+            if views and views_fit(views, entry, self.engine):
+                found[entry.id] = views.arrays
+            else:
+                stale.append(entry)
+        done, total = 0, sum(len(entry.faces) for entry in stale)
+        for entry in stale:
+            crops = self.crops(entry.id, entry.face_ids)
+            found[entry.id] = derive(self.engine, crops.values())
+            views = Views(self.engine.fingerprint, entry.face_ids, found[entry.id])
+            self.store.save_views(self.gallery, entry.id, views, head)
+            done += len(crops)
+            if progress and crops:
+                progress(self.gallery, done, total)
+        return found
+
+    def _digest(self, roster: Roster) -> str:
+        digest = hashlib.sha256(self.engine.fingerprint.encode())
+        for _, person in sorted(roster.people.items()):
+            digest.update(repr((person.id, person.label, person.face_ids)).encode())
+        return digest.hexdigest()
+
+
+def views_fit(views: Views, entry: Entry, engine: Engine) -> bool:
+    return views.fingerprint == engine.fingerprint and views.faces == entry.face_ids
+
+
+def derive(engine: Engine, crops: Iterable[Crop]) -> Arrays:
+    return stack([engine.views_of(model.crop.Crop(*crop)) for crop in crops])
+
+
+def stack(faces: Sequence[Arrays]) -> Arrays:
+    """Each face's (h, l) views as one (faces, h, l) array a view. No faces give no arrays."""
+    return {name: np.stack([face[name] for face in faces]) for name in faces[0]} if faces else {}

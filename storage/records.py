@@ -1,0 +1,153 @@
+"""What is stored, to npz and back. `place` names a record in errors."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import IO, Annotated, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import StringConstraints, TypeAdapter
+
+from storage import npz
+from storage.errors import Damaged
+
+Uuid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
+
+
+@dataclass(frozen=True, slots=True)
+class FaceEntry:
+    """`photo` is the SHA-256 of the file that the face came from, and `box` its place there."""
+
+    id: Uuid
+    photo: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+    box: tuple[int, int, int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A person without their pictures."""
+
+    id: Uuid
+    label: str
+    metadata: dict[str, Any]
+    faces: tuple[FaceEntry, ...]
+
+    @property
+    def face_ids(self) -> list[str]:
+        return [face.id for face in self.faces]
+
+
+class Crop(NamedTuple):
+    """A JPEG of a face, with float32 landmarks of shape (5, 2) or (0, 2) in its own pixels."""
+
+    image: bytes
+    landmarks: NDArray[np.float32]
+    finder: str
+    whole: bool
+
+
+class Views(NamedTuple):
+    """What one engine derived from a person's crops. Each array has a row for each face."""
+
+    fingerprint: str
+    faces: list[str]
+    arrays: npz.Arrays
+
+
+class Checkpoint(NamedTuple):
+    """A trained model. `digest` stands for the engine and faces that it was trained on."""
+
+    digest: str
+    arrays: npz.Arrays
+
+
+def encode_person(entry: Entry, crops: Mapping[str, Crop], sequence: int) -> bytes:
+    details = {
+        face: {"landmarks": crop.landmarks.tolist(), "finder": crop.finder, "whole": crop.whole}
+        for face, crop in crops.items()
+    }
+    person = _entries().dump_python(entry)
+    images = {face: np.frombuffer(crop.image, np.uint8) for face, crop in crops.items()}
+    return npz.encode({"sequence": sequence, "person": person, "crops": details}, images)
+
+
+def decode_entry(source: bytes | IO[bytes], person: str, place: str) -> tuple[Entry, int]:
+    """The entry, and the change that wrote it. No crop is read."""
+    with npz.reading(source, place) as record:
+        entry = _entries().validate_python(record.header["person"])
+        if entry.id != person:
+            raise Damaged(f"{place} is damaged (it holds another id than its name).")
+        return entry, int(record.header["sequence"])
+
+
+def decode_crops(data: bytes, faces: Iterable[str], place: str) -> dict[str, Crop]:
+    """The crops of those faces that the record lists."""
+    with npz.reading(data, place) as record:
+        details = record.header["crops"]
+        return {
+            face: _crop(record.array(face).tobytes(), **details[face])
+            for face in faces
+            if face in details
+        }
+
+
+def decode_person(data: bytes, person: str, place: str) -> tuple[Entry, dict[str, Crop]]:
+    """The whole record, every byte of it checked."""
+    entry, _ = decode_entry(data, person, place)
+    crops = decode_crops(data, entry.face_ids, place)
+    if len(crops) != len(entry.faces):
+        raise Damaged(f"{place} is damaged (its faces and crops differ).")
+    return entry, crops
+
+
+def label_marker(label: str) -> bytes:
+    """Bytes that a record of this label holds, by which even a damaged one can be told."""
+    return b'"label": ' + TypeAdapter(str).dump_json(label)
+
+
+def encode_views(views: Views) -> bytes:
+    header = {"fingerprint": views.fingerprint, "faces": views.faces, "arrays": list(views.arrays)}
+    return npz.encode(header, views.arrays)
+
+
+def decode_views(data: bytes | None) -> Views | None:
+    """None if they are missing or damaged, since they can be derived again."""
+    try:
+        with npz.reading(data or b"", "A record of views") as record:
+            views = Views(record.header["fingerprint"], record.header["faces"], _arrays(record))
+            whole = all(len(array) == len(views.faces) for array in views.arrays.values())
+            return views if whole else None
+    except Damaged:
+        return None
+
+
+def encode_checkpoint(checkpoint: Checkpoint) -> bytes:
+    header = {"digest": checkpoint.digest, "arrays": list(checkpoint.arrays)}
+    return npz.encode(header, checkpoint.arrays)
+
+
+def decode_checkpoint(data: bytes | None) -> Checkpoint | None:
+    """None if it is missing or damaged."""
+    try:
+        with npz.reading(data or b"", "model.npz") as record:
+            return Checkpoint(record.header["digest"], _arrays(record))
+    except Damaged:
+        return None
+
+
+def _arrays(record: npz.Reader) -> npz.Arrays:
+    # By the header's list, because damage can make a member vanish from the zip's own.
+    return {name: record.array(name) for name in record.header["arrays"]}
+
+
+def _crop(image: bytes, landmarks: list[list[float]], finder: str, whole: bool) -> Crop:
+    points = np.array(landmarks, np.float64).reshape(-1, 2)
+    if len(points) not in (0, 5) or not (np.abs(points) < 2**16).all():
+        raise ValueError("impossible landmarks")
+    return Crop(image, points.astype(np.float32), str(finder), bool(whole))
+
+
+@cache
+def _entries() -> TypeAdapter[Entry]:
+    return TypeAdapter(Entry)

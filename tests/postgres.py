@@ -1,0 +1,88 @@
+"""A private PostgreSQL for tests, in a temporary folder and on a free port of loopback."""
+
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+
+def _programs():
+    """Debian keeps the server's programs off the PATH."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+    return next((Path(path).resolve().parent for path in reversed(found) if path), None)
+
+
+class Cluster:
+    def __init__(self, programs, folder):
+        self._programs, self.folder = programs, folder
+        self._as_user = {}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            user = pwd.getpwnam("nobody")
+            os.chown(folder, user.pw_uid, user.pw_gid)
+            self._as_user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self._run(
+            "initdb", "--no-sync", "--auth=trust", "-U", "facecca", "-E", "UTF8", "--locale=C"
+        )
+
+    def url(self, database="postgres"):
+        return f"postgresql://facecca@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        """The URL of an empty database."""
+        import psycopg
+
+        name = f"test_{uuid4().hex}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"create database {name}")
+        return self.url(name)
+
+    @property
+    def running(self):
+        return (self.folder / "data/postmaster.pid").exists()
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
+
+    def stop(self, mode="fast"):
+        """The mode `immediate` is a crash."""
+        self._run("pg_ctl", "stop", "--wait", "--mode", mode)
+
+    def restart(self, mode="fast"):
+        self.stop(mode)
+        self.start()
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", self.folder / "data", *arguments]
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, **self._as_user
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@contextmanager
+def cluster():
+    """A running `Cluster`, gone afterwards. Skips the test where PostgreSQL is not installed."""
+    pytest.importorskip("psycopg")
+    programs = _programs()
+    if programs is None:
+        pytest.skip("PostgreSQL is not installed (no initdb)")
+    # Not under pytest's own folder, which another user cannot enter.
+    with tempfile.TemporaryDirectory(prefix="facecca-postgres-") as folder:
+        server = Cluster(programs, Path(folder))
+        server.start()
+        try:
+            yield server
+        finally:
+            if server.running:
+                server.stop("immediate")

@@ -1,0 +1,3 @@
+from tests.storage.stores import postgres, reopen
+
+__all__ = ["postgres", "reopen"]
