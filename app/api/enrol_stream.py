@@ -6,7 +6,6 @@ A request may therefore be far larger than memory, and still be one change.
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import aclosing
 
 from app.api.call import Call
 from app.api.multipart import Part
@@ -19,19 +18,25 @@ LONGEST_FIELD = 1024
 
 
 async def enrol(call: Call, search: Search) -> Enrolment:
-    loop = asyncio.get_running_loop()
+    loop, pulling = asyncio.get_running_loop(), asyncio.Lock()
     call.upload.remedy = "To send more, put each `label` before its images."
-    async with aclosing(_in_turn(call, _labelled(call))) as arriving:
-        await anext(arriving)  # an ordinary request is whole by now, so it holds no thread idle
+    arriving = _in_turn(call, _labelled(call))
 
-        async def next_photo() -> Photo | None:
+    async def next_photo() -> Photo | None:
+        async with pulling:
             return await anext(arriving)
 
-        def photos() -> Iterator[Photo]:
-            while photo := asyncio.run_coroutine_threadsafe(next_photo(), loop).result():
-                yield photo
+    def photos() -> Iterator[Photo]:
+        while photo := asyncio.run_coroutine_threadsafe(next_photo(), loop).result():
+            yield photo
 
+    try:
+        await anext(arriving)  # an ordinary request is whole by now, so it holds no thread idle
         return await call.bulk(lambda: call.gallery.enrol(photos(), search))
+    finally:
+        call.upload.drop()  # if the server is stopping, this ends the wait for the next photo
+        async with pulling:
+            await arriving.aclose()
 
 
 async def _in_turn(call: Call, photos: AsyncIterator[Photo]) -> AsyncGenerator[Photo | None]:

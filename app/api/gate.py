@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 
 from app.api.call import Call, Context
 from app.api.keys import OWNER, Grant, Role
-from app.api.refusals import Refusal, invalid, refusal_for
+from app.api.refusals import Refusal, busy, invalid, refusal_for
 from app.errors import Conflict, NotFound
 from app.settings import MEGABYTE
 
@@ -64,6 +64,8 @@ class GatedRoute(APIRoute):
                     finally:
                         if upload.waited:
                             call.stages["upload"] = upload.waited
+            except asyncio.CancelledError:  # only the end of a stop's grace period cancels
+                return self.refuse(request, busy("The server is stopping."))
             except Exception as error:
                 told = error if grant is None or grant.allows("manage") else _nameless(error)
                 response = self.refuse(request, refusal_for(told, request.scope))

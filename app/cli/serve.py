@@ -8,16 +8,12 @@ from app.cli.options import Data, Models, failing_plainly, load_settings
 
 
 def serve(
-    host: Annotated[
-        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
-    ] = None,
-    port: Annotated[
-        int | None, typer.Option(help="0 picks a free one.", show_default="8000")
-    ] = None,
+    host: Annotated[str | None, typer.Option(help="The address. Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(help="0 picks a free one. Default: 8000.")] = None,
     data: Data = None,
     models: Models = None,
     engine: Annotated[
-        Literal["auto", "deep", "classic", "paper"] | None, typer.Option(show_default="auto")
+        Literal["auto", "deep", "classic", "paper"] | None, typer.Option(help="Default: auto.")
     ] = None,
 ) -> None:
     """Run the service until SIGTERM or Ctrl-C."""

@@ -156,6 +156,17 @@ def test_a_full_queue_answers_503_and_enrolment_never_holds_up_identifying(serve
         assert server.identify(ADA).status_code == 200
 
 
+def test_a_stop_does_not_wait_for_ever_and_leaves_half_an_enrolment_out(serve):
+    server = serve(max_buffered_mb=4)
+    files = [("images", padded(ADA, 1))] * 4
+    with half_sent(server, "/enroll", 500, data={"label": "Ada"}, files=files) as connection:
+        wait_for_metric(server, 'facecca_pending{lane="bulk"} 1.0')
+        assert server.stop() == 0
+        assert connection.recv(4096).startswith(b"HTTP/1.1 503")
+    assert '"event": "bug"' not in server.log
+    assert server.start().http.get("/people").json()["total"] == 0
+
+
 def test_pictures_beyond_the_decoding_budget_take_turns(serve):
     server = serve(max_decoding_megapixels=1, min_face=400)
     large = encode(photo(1, 1).resize((1680, 1920)), "BMP")
