@@ -8,7 +8,7 @@ from model.arrays import Array
 from model.person import Person
 from model.recogniser import Recogniser
 from model.results import to_score
-from model.scoring import left_out_cosines
+from model.scoring import left_out_likeness
 
 # A photo is out of place if strangers would be as like its person's other photos this often.
 OUT_OF_PLACE = 0.01
@@ -61,7 +61,7 @@ def _mislabelled(recogniser: Recogniser, person: Person, threshold: float) -> li
     for view in recogniser.engine.views:
         if weight := recogniser.weights.get(view.name):
             photos = person.views[view.name]
-            cosines += weight * left_out_cosines(view, recogniser.projection(view), photos)
+            cosines += weight * left_out_likeness(view, recogniser.projection(view), photos)
     found = []
     for face, cosine in enumerate(cosines):
         if (own := to_score(cosine)) >= threshold:

@@ -43,6 +43,22 @@ def _night(pixels: Pixels, random: Random) -> Array:
     return np.dstack([cv2.resize(grainy, (CROP_SIDE, CROP_SIDE))] * 3)
 
 
+def _side_lit(side: int) -> Damage:
+    def apply(pixels: Pixels, random: Random) -> Array:
+        across = side * (np.arange(CROP_SIDE) - CROP_SIDE / 2) + random.normal(0, 6)
+        light = 0.03 + (1 + np.tanh(across / random.uniform(3, 12))) / 2
+        return np.dstack([pixels.mean(axis=2) * light + random.normal(0, 1, pixels.shape[:2])] * 3)
+
+    return Damage("half in shadow", apply)
+
+
+def _cut_off(pixels: Pixels, random: Random) -> Array:
+    """Far closer than alignment would put it, as when a tight crop has no landmarks."""
+    side = int(CROP_SIDE / random.uniform(1.4, 1.8))
+    middle = cv2.getRectSubPix(pixels, (side, side), (CROP_SIDE / 2, CROP_SIDE * 0.56))
+    return cv2.resize(middle, (CROP_SIDE, CROP_SIDE))
+
+
 def _masked(colour: tuple[int, int, int]) -> Damage:
     def apply(pixels: Pixels, random: Random) -> Array:
         outline = np.array([[14, 66], [56, 58], [98, 66], [92, 104], [56, 122], [20, 104]])
@@ -59,6 +75,39 @@ def _sunglasses(pixels: Pixels, random: Random) -> Array:
         axes = random.integers(15, 20), random.integers(10, 15)
         cv2.ellipse(covered, (x, y), (int(axes[0]), int(axes[1])), 0, 0, 360, (15, 15, 15), -1)
     return covered
+
+
+def _hidden(x_min: int, y_min: int, x_max: int, y_max: int) -> Damage:
+    """Behind something of any colour, such as a hand, a hat or a phone."""
+
+    def apply(pixels: Pixels, random: Random) -> Array:
+        corners = np.array([x_min, y_min, x_max, y_max]) + MARGIN + random.integers(-5, 6, 4)
+        colour = random.integers(0, 256, 3).tolist()
+        return cv2.rectangle(pixels.copy(), corners[:2].tolist(), corners[2:].tolist(), colour, -1)
+
+    return Damage("covered", apply)
+
+
+def _shaken(angle: float) -> Damage:
+    def apply(pixels: Pixels, random: Random) -> Array:
+        reach = random.uniform(6, 11) * np.array([np.cos(angle), np.sin(angle)])
+        ends = np.rint([12 - reach, 12 + reach]).astype(int).tolist()
+        streak = cv2.line(np.zeros((25, 25)), ends[0], ends[1], (1,))
+        return cv2.filter2D(pixels, -1, streak / streak.sum())
+
+    return Damage("too blurred", apply)
+
+
+def _blocky(pixels: Pixels, random: Random) -> Array:
+    side = int(random.integers(20, 32))
+    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+    return cv2.resize(small, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_NEAREST)
+
+
+def _crushed(pixels: Pixels, random: Random) -> Array:
+    side = int(random.integers(60, 120))
+    small = _compressed(cv2.resize(pixels, (side, side)), int(random.integers(2, 8)))
+    return cv2.resize(small, (CROP_SIDE, CROP_SIDE))
 
 
 def _turned(turns: int) -> Damage:
@@ -84,9 +133,22 @@ DAMAGES = (
     Damage("too small to show any detail", _tiny),
     Damage("too dark", _dark),
     Damage("too dark and grainy", _night),
+    _side_lit(1),
+    _side_lit(-1),
+    Damage("cut off", _cut_off),
     _masked((160, 200, 230)),
     _masked((25, 25, 25)),
     Damage("covered", _sunglasses),
+    _hidden(0, 0, 112, 58),
+    _hidden(0, 38, 112, 62),
+    _hidden(0, 10, 54, 112),
+    _hidden(58, 10, 112, 112),
+    _hidden(36, 58, 76, 104),
+    *(_shaken(angle) for angle in np.arange(4) * np.pi / 4),
+    Damage("too coarse", _blocky),
+    Damage("too heavily compressed", _crushed),
+    Damage("overexposed", lambda pixels, random: pixels * random.uniform(2.5, 4)),
+    Damage("too grainy", lambda pixels, random: random.normal(pixels, 45)),
     _turned(1),
     _turned(2),
     _turned(3),

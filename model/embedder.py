@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
 
-from model.arrays import Array, unit
+from model.arrays import Array
 from model.crop import Cutout
 from model.errors import NetworkUnavailable
 from model.runtime import Network
@@ -51,7 +51,7 @@ class Embedder:
         self._std = np.array(description.std, np.float32)[:, None, None]
 
     def __call__(self, cutout: Cutout) -> Array:
-        """float32 (dimensions, 1), of length one."""
+        """float32 (dimensions, 1), at the length that the network gives it."""
         planes = np.ascontiguousarray(cutout.aligned.transpose(2, 0, 1)[self._order])
         output = self._network(((planes - self._mean) / self._std)[None])[0]
-        return unit(output.ravel())[:, None]
+        return output.reshape(-1, 1)

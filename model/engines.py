@@ -1,5 +1,6 @@
 """The three engines."""
 
+import sys
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +20,7 @@ from model.prior import Prior
 from model.projection import Recipe
 from model.runtime import Network
 from model.texture import texture
-from model.view import Kind
+from model.view import Kind, each_photo, mean, mean_at_length
 from model.yunet import YuNet
 
 EngineName = Literal["deep", "classic", "paper"]
@@ -32,16 +33,24 @@ REVISION = 1  # of how views are made: raising it has every gallery derive its v
 PIXELS = Kind(
     "pixels",
     lambda cutout: cutout.grey(112, 92),
-    Recipe(rows=10, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=2),
-    nearest_photo=True,
+    each_photo,
+    Recipe(rows=20, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=0.5),
 )
 TEXTURE = Kind(
     "texture",
     texture,
-    Recipe(rows=24, columns=100, ridge=0.05, scatter_inertia=5, mean_inertia=2),
-    nearest_photo=False,
+    mean,
+    Recipe(rows=32, columns=60, ridge=0.05, scatter_inertia=5, mean_inertia=2, erase_damage=True),
 )
-EMBEDDING = Recipe(rows=4096, columns=None, ridge=1, scatter_inertia=200, mean_inertia=100)
+# A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
+EMBEDDING = Recipe(
+    rows=sys.maxsize,
+    columns=None,
+    ridge=3,
+    scatter_inertia=200,
+    mean_inertia=100,
+    discount_damage=True,
+)
 
 
 def design_engine(name: EngineName, models: Path, network: Path | None, provider: str) -> Design:
@@ -57,7 +66,7 @@ def design_engine(name: EngineName, models: Path, network: Path | None, provider
     weights = network / description.file if network else checked(models, MOBILEFACENET)
     fingerprint = f"{name}-{REVISION}-{description.digest(sha256(weights))}"
     embedder = Embedder(description, Network(weights, provider))
-    embedding = Kind("embedding", embedder, EMBEDDING, nearest_photo=False)
+    embedding = Kind("embedding", embedder, mean_at_length, EMBEDDING)
     return Design(name, finder, [embedding, TEXTURE], 0.001, fingerprint)
 
 

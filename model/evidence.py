@@ -14,7 +14,7 @@ import numpy as np
 from model.arrays import Array
 from model.impostors import Spread, fisher
 from model.person import Person
-from model.scoring import Templates, left_out_cosines
+from model.scoring import Templates, left_out_likeness
 from model.view import View
 
 PEOPLE = 48
@@ -23,8 +23,9 @@ FOLDS = 3
 
 SHARES = (0.25, 0.5, 0.75, 0.9)  # of the weight, that the second view may get
 CLEAR = 4.0  # deviations above the strangers at which a photo counts as recognised
-LEAST_GAIN = 0.05  # in the share of photos recognised, for which the second view is brought in
+LEAST_GAIN = 0.1  # in the share of photos recognised, for which the second view is brought in
 SAME_PERSON = 1e-9  # two labels more alike than this share of strangers are taken for one person
+CAUTION = 0.5  # standard errors added to a deviation, which few pairs give only roughly
 PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
 
 
@@ -63,7 +64,7 @@ def gather(views: Sequence[View], sample: Sequence[Person], earlier: Evidence | 
         return Evidence(key, {first.name: 1}, None, np.empty(0), averaging)
 
     trial, weights = _trial(first, sample), {first.name: 1.0}
-    if len(views) > 1 and len(sample) >= 2 * FOLDS and _missed(trial) > LEAST_GAIN:
+    if len(views) > 1 and len(sample) >= FOLDS and _missed(trial) > LEAST_GAIN:
         second = _trial(views[1], sample)
         blends = {share: _blend(trial, second, share) for share in SHARES}
         share = min(SHARES, key=lambda share: _missed(blends[share]))
@@ -84,10 +85,10 @@ def _trial(view: View, sample: Sequence[Person]) -> Trial:
         templates = Templates(view, projection, [people[index] for index in others])
         owners = np.repeat(fold, [len(people[index]) for index in fold])
         probes = projection.features(np.concatenate([people[index] for index in fold]))
-        impostor.append(templates.cosines(probes).ravel())
+        impostor.append(templates.likeness(probes).ravel())
         pair.append((owners[:, None] * len(people) + others).ravel())
         genuine += [
-            left_out_cosines(view, projection, people[index])
+            left_out_likeness(view, projection, people[index])
             for index in fold
             if len(people[index]) > 1
         ]
@@ -119,8 +120,10 @@ def _spread(views: Sequence[View], weights: dict[str, float], trial: Trial) -> S
     distinct = np.bincount(pair, trial.impostor) / counts < alike
     if not distinct.any():
         return None
-    scores = fisher(trial.impostor[distinct[pair]])
+    centre, deviation = Spread.of(fisher(trial.impostor[distinct[pair]]))
     pairs = distinct.sum() / 2
     usual = sum(weight * tail.deviation for weight, tail in tails)
-    variance = (pairs * scores.var() + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
-    return Spread(float(scores.mean()), float(np.sqrt(variance)))
+    variance = (pairs * deviation**2 + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
+    caution = 1 + CAUTION / np.sqrt(2 * pairs)
+    # In a tiny gallery, centring pushes a fold below zero by more than it will push strangers.
+    return Spread(max(centre, 0), float(caution * np.sqrt(variance)))

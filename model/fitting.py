@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from model.crop import Cutout
 from model.damage import DAMAGES, damaged
 from model.engine import Design
 from model.errors import UnsupportedRate
-from model.impostors import Tail, fisher
+from model.impostors import ANCHOR, Spread, Tail, depth, fisher
 from model.prior import Prior
 from model.projection import Population, Projection
 from model.scoring import Templates
@@ -20,6 +19,7 @@ from model.view import Kind
 
 DAMAGED_FACES = 400  # for each kind of damage
 ORDINARY = 0.998  # the share of the set's photos that count as good enough to enrol
+SOUND = 2 / 3  # the share whose length is no sign of damage at all
 EVENTS = 100  # false matches that must have been seen at a rate for it to count as measured
 MOST_PROBES = 4000
 SEVERAL = 20  # people with more than one photo
@@ -40,12 +40,11 @@ def fit_prior(
     views, hopeless = {}, []
     for kind in design.kinds:
         stacks = [_extract(kind, cutouts, advance) for cutouts in people]
-        population = _population(kind, stacks, [each[0] for each in people], advance)
-        rows, columns = population.mean.shape
-        projection = Projection(kind.recipe, population, Sums.of([], (rows, columns)))
-        views[kind.name] = population, _tail(kind, projection, stacks)
-        damage = projection.damage(np.concatenate(stacks)).max(axis=1)
-        hopeless.append(float(np.quantile(damage, ORDINARY)))
+        junk = _junk(kind, [cutouts[0] for cutouts in people], advance)
+        population = _population(stacks, junk)
+        views[kind.name] = population, _tail(kind, stacks, junk)
+        damage = _untrained(kind, population).features(np.concatenate(stacks)).damage
+        hopeless.append(float(np.quantile(np.linalg.norm(damage, axis=1), ORDINARY)))
     strictest = max(float(f"{strictest:.0e}"), design.default_rate / 10)
     return Prior(views, hopeless[0], strictest, design.fingerprint)
 
@@ -63,41 +62,55 @@ def _extract(kind: Kind, cutouts: Iterable[Cutout], advance: Callable[[], None])
     return np.array(views)
 
 
-def _population(
-    kind: Kind, stacks: list[Array], cutouts: list[Cutout], advance: Callable[[], None]
-) -> Population:
-    sums = Sums.of(stacks, stacks[0].shape[1:])
-    people, photos = sums.counts
-    left, right = (
-        Scatter(side.between / people, side.within / (photos - people)) for side in sums.scatters()
-    )
+def _junk(kind: Kind, cutouts: Sequence[Cutout], advance: Callable[[], None]) -> Array:
+    """The mean view under each kind of damage."""
     random = np.random.default_rng(0)
     chosen = [cutouts[index] for index in random.permutation(len(cutouts))[:DAMAGED_FACES]]
-    junk = []
+    means = []
     for damage in DAMAGES:
         spoiled = (replace(each, pixels=damaged(each.pixels, damage, random)) for each in chosen)
-        junk.append(_extract(kind, spoiled, advance).mean(axis=0) - sums.mean)
-    return Population(sums.mean, left, right, np.array(junk))
+        means.append(_extract(kind, spoiled, advance).mean(axis=0))
+    return np.array(means)
 
 
-def _tail(kind: Kind, projection: Projection, stacks: list[Array]) -> Tail:
+def _population(stacks: Sequence[Array], junk: Array) -> Population:
+    sums = Sums.of(stacks, junk.shape[1:])
+    people, photos = sums.counts
+    left, right = (
+        Scatter(side.between / people, side.within / max(photos - people, 1))
+        for side in sums.scatters()
+    )
+    length = np.quantile(np.linalg.norm(np.concatenate(stacks), axis=(1, 2)), 1 - SOUND)
+    return Population(sums.mean, left, right, junk - sums.mean, float(length))
+
+
+def _untrained(kind: Kind, population: Population) -> Projection:
+    return Projection(kind.recipe, population, Sums.of([], population.mean.shape))
+
+
+def _tail(kind: Kind, stacks: Sequence[Array], junk: Array) -> Tail:
+    """Each half of the people is the gallery under a population fitted to the other half."""
     owners = np.repeat(range(len(stacks)), [len(stack) for stack in stacks])[:MOST_PROBES]
-    probes = projection.features(np.concatenate(stacks)[:MOST_PROBES])
+    photos = np.concatenate(stacks)[:MOST_PROBES]
+    single, alone, together = [], [], []
+    for half in (0, 1):
+        projection = _untrained(kind, _population(stacks[1 - half :: 2], junk))
+        probes, people = projection.features(photos), stacks[half::2]
+        different = owners[:, None] != np.arange(half, len(stacks), 2)
+        several = different & [len(stack) > 1 for stack in people]
+        firsts = fisher(Templates(kind, projection, [each[:1] for each in people]).likeness(probes))
+        single.append(firsts[different])
+        alone.append(firsts[several])
+        together.append(fisher(Templates(kind, projection, people).likeness(probes))[several])
 
-    def impostors(people: dict[int, Array]) -> Array:
-        cosines = Templates(kind, projection, list(people.values())).cosines(probes)
-        return fisher(cosines[owners[:, None] != list(people)])
-
-    single = impostors({index: stack[:1] for index, stack in enumerate(stacks)})
-    centre, deviation = float(single.mean()), float(single.std())
+    scores = np.concatenate(single)
+    centre, deviation = Spread.of(scores)
     # Any large set has twins and wrong labels, so the very highest scores are left out.
-    rates = np.geomspace(0.01, EVENTS / len(single), 12)
-    normal = [-NormalDist().inv_cdf(rate) for rate in rates]
-    slope, offset = np.polyfit(normal, (np.quantile(single, 1 - rates) - centre) / deviation, 1)
+    rates = np.geomspace(ANCHOR, EVENTS / len(scores), 12)
+    slope, start = np.polyfit([depth(rate) for rate in rates], np.quantile(scores, 1 - rates), 1)
+    anchor = (start - centre) / deviation
 
-    several = {index: stack for index, stack in enumerate(stacks) if len(stack) > 1}
-    alone = impostors({index: stack[:1] for index, stack in several.items()})
-    gain = np.quantile(impostors(several), 0.999) - np.quantile(alone, 0.999)
-    averaging = np.mean([1 - 1 / len(stack) for stack in several.values()])
-    widening = max(gain, 0) / averaging / (offset + slope * NormalDist().inv_cdf(0.999))
-    return Tail(centre, deviation, float(widening), float(offset), float(slope))
+    high = [np.quantile(np.concatenate(each), 0.999) for each in (alone, together)]
+    averaging = np.mean([1 - 1 / len(stack) for stack in stacks if len(stack) > 1])
+    widening = max(high[1] - high[0], 0) / averaging / anchor
+    return Tail(*map(float, (centre, deviation, widening, anchor, slope)))

@@ -11,17 +11,30 @@ import numpy as np
 
 from model.arrays import Array
 
+ANCHOR = 0.01  # the share of pairs at which the tail begins
+
 
 def fisher(cosines: Array) -> Array:
     stretched: Array = np.arctanh(np.clip(cosines, -0.9999, 0.9999))
     return stretched
 
 
+def depth(rate: float) -> float:
+    """How far past the anchor a normal's tail holds `rate`, in standard deviations."""
+    return NormalDist().inv_cdf(ANCHOR) - NormalDist().inv_cdf(rate)
+
+
 class Spread(NamedTuple):
-    """The middle and the standard deviation of the scores between different people."""
+    """Where the scores between different people lie."""
 
     centre: float
     deviation: float
+    """The standard deviation of a normal that has as much weight far above its centre."""
+
+    @classmethod
+    def of(cls, scores: Array) -> "Spread":
+        above = (scores - scores.mean()).clip(min=0)
+        return cls(float(scores.mean()), float(np.mean(above**4) / 1.5) ** 0.25)
 
 
 class Tail(NamedTuple):
@@ -31,9 +44,10 @@ class Tail(NamedTuple):
     deviation: float
     widening: float
     """What `deviation` gains against a person's mean of very many photos, which is less noisy."""
-    offset: float
+    anchor: float
+    """How many deviations above the centre the tail begins."""
     slope: float
-    """The quantile that a normal has at z lies `offset + slope · z` deviations up."""
+    """What the score gains there for each unit of `depth`."""
 
     def spread(self, averaging: float) -> Spread:
         """For people whose 1 − 1/photos is `averaging`."""
@@ -41,10 +55,17 @@ class Tail(NamedTuple):
 
     def threshold(self, spread: Spread, rate: float) -> float:
         """The cosine that a pair of different people passes with probability `rate`."""
-        deviations = self.offset - self.slope * NormalDist().inv_cdf(rate)
-        return float(np.tanh(spread.centre + spread.deviation * deviations))
+        start, slope = self._line(spread)
+        return float(np.tanh(start + slope * depth(rate)))
 
     def rate(self, spread: Spread, threshold: float) -> float:
         """The inverse of `threshold`."""
-        deviations = (float(np.arctanh(threshold)) - spread.centre) / spread.deviation
-        return NormalDist().cdf((self.offset - deviations) / self.slope)
+        start, slope = self._line(spread)
+        return NormalDist().cdf(
+            NormalDist().inv_cdf(ANCHOR) - (np.arctanh(threshold) - start) / slope
+        )
+
+    def _line(self, spread: Spread) -> tuple[float, float]:
+        # The far tail is made of a set's clearest photos. A gallery of clear photos alone has a
+        # wider middle, but its tail is no steeper until that middle is wider still.
+        return spread.centre + spread.deviation * self.anchor, max(self.slope, spread.deviation)

@@ -68,7 +68,7 @@ class Picture:
         from_region = matrix @ np.array(
             [[step[0], 0, origin[0]], [0, step[1], origin[1]], [0, 0, 1]]
         )
-        return cv2.warpAffine(region, from_region, (side, side), flags=cv2.INTER_LINEAR)
+        return cv2.warpAffine(region, from_region, (side, side))
 
     def _at_least(self, scale: float) -> Image.Image:
         """A decoding at that scale or finer. JPEG decodes much faster at 1/2, 1/4 or 1/8."""

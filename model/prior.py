@@ -16,7 +16,7 @@ from model.twodcca import Scatter
 class Prior:
     views: Mapping[str, tuple[Population, Tail]]
     hopeless: float
-    """The cosine with a kind of damage that next to no ordinary photo reaches."""
+    """The amount of damage that next to no ordinary photo reaches."""
     strictest_rate: float
     """The lowest false-match rate for which the fitting set had enough pairs of people."""
     fingerprint: str
@@ -47,6 +47,7 @@ class Prior:
                         Scatter(*file[f"{name}.left"]),
                         Scatter(*file[f"{name}.right"]),
                         file[f"{name}.junk"],
+                        file[f"{name}.length"].item(),
                     ),
                     Tail(*file[f"{name}.tail"].tolist()),
                 )

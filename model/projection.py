@@ -1,12 +1,16 @@
-"""From a view's matrices to features whose dot product is their likeness."""
+"""From a view's matrices to features, and from features to likeness."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from model.arrays import Array, unit
 from model.twodcca import Directions, Scatter, Sums, canonical_directions
+
+CHANCE = 0.1  # the cosine with a kind of damage that sound photos often have
+KIND_WEIGHT = 2**0.5
+SHORTNESS_WEIGHT = 3**0.5
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Recipe:
     """How many people the prior's covariances count for, beside the gallery's own."""
     mean_inertia: float
     """The same for its mean. Centred on itself alone, a lone person would be zero."""
+    erase_damage: bool = False
+    """Drop the directions of damage from the features, for a view that has many to spare."""
+    discount_damage: bool = False
+    """Take the damage that two faces share off their cosine, for a view that has not."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,15 @@ class Population:
     """The covariances that one more person, with one more photo, adds."""
     junk: Array
     """(kinds, h, l): where each kind of damage moves the mean."""
+    length: float
+    """That of a sound photo's matrix. Networks give an unclear face a short embedding."""
+
+
+class Features(NamedTuple):
+    identity: Array
+    """float32 (n, size): Wᵀ (A − mean) V, flattened, of length one less what is erased."""
+    damage: Array
+    """(n, kinds + 1): signs of each kind of damage, then shortness. About zero when sound."""
 
 
 class Projection:
@@ -55,33 +72,33 @@ class Projection:
 
         share = sums.counts[0] / (sums.counts[0] + recipe.mean_inertia)
         self.mean = (share * sums.mean + (1 - share) * population.mean).astype(np.float32)
-        self._junk = self._project(population.junk)
+        self._junk = unit(self._project(population.junk))
+        self._length = population.length
+        self._discount = recipe.discount_damage
+        self._erased = np.linalg.qr(self._junk[: None if recipe.erase_damage else 0].T).Q
 
-    def features(self, matrices: Array) -> Array:
-        """float32 (n, features) for (n, h, l).
+    def features(self, matrices: Array) -> Features:
+        """For (n, h, l)."""
+        matrices = matrices.astype(np.float32, copy=False)
+        identity = unit(self._project(matrices - self.mean))
+        kinds = KIND_WEIGHT * (identity @ self._junk.T - CHANCE)
+        shortness = SHORTNESS_WEIGHT * (1 - np.linalg.norm(matrices, axis=(1, 2)) / self._length)
+        identity -= identity @ self._erased @ self._erased.T
+        return Features(identity, np.column_stack([kinds, shortness]).clip(min=0))
 
-        Damage moves all faces the same way, which makes strangers alike. So those directions are
-        removed, and the rest is not scaled up again: a poor photo is short, and matches nothing.
+    def likeness(self, some: Features, others: Features) -> Array:
+        """(some, others), from −1 to 1.
+
+        Damage moves all faces the same way, which makes strangers alike, so the damage that two
+        faces share counts against them. A poor photo loses nothing against a sound one.
         """
-        directions = self.directions(matrices)
-        cleaned: Array = directions - directions @ self._junk_basis @ self._junk_basis.T
-        return cleaned
-
-    def damage(self, matrices: Array) -> Array:
-        """(n, kinds): the cosine of each face with each kind of damage."""
-        cosines: Array = self.directions(matrices) @ unit(self._junk).T
+        cosines: Array = some.identity @ others.identity.T
+        if self._discount:
+            cosines = np.maximum(cosines - some.damage @ others.damage.T, np.minimum(cosines, 0))
         return cosines
 
-    def directions(self, matrices: Array) -> Array:
-        """Wᵀ (A − mean) V, flattened and of length one."""
-        return unit(self._project(matrices - self.mean))
-
     def _project(self, matrices: Array) -> Array:
-        projected = np.tensordot(matrices.astype(np.float32, copy=False), self.left, (1, 0))
+        count, rows, columns = matrices.shape
         if self.right is not None:
-            projected = np.tensordot(projected, self.right, (1, 0))
-        return projected.reshape(len(matrices), np.prod(projected.shape[1:]))
-
-    @cached_property
-    def _junk_basis(self) -> Array:
-        return np.linalg.qr(self._junk.T).Q
+            matrices = (matrices.reshape(-1, columns) @ self.right).reshape(count, rows, -1)
+        return np.tensordot(matrices, self.left, (1, 0)).reshape(count, -1)

@@ -13,7 +13,7 @@ from model.damage import DAMAGES
 from model.view import View
 
 NARROWEST = 24  # pixels across a face that is worth enrolling
-LEAST_DETAIL = 0.05
+LEAST_DETAIL = 0.28
 
 
 class Quality(NamedTuple):
@@ -25,23 +25,24 @@ class Quality(NamedTuple):
 
 @dataclass(frozen=True)
 class Judge:
-    """Judges a face by the kind of damage that it resembles most in an engine's first view."""
+    """Judges a face by the signs of damage in an engine's first view."""
 
     view: View
     hopeless: float
 
     def __call__(self, views: Mapping[str, Array], cutout: Cutout, width: float) -> Quality:
-        cosines = self.view.untrained.damage(views[self.view.name][None])[0]
-        worst = float(cosines.max().clip(0, 1))
+        signs = self.view.untrained.features(views[self.view.name][None]).damage[0]
+        amount = float(np.linalg.norm(signs))
         complaint = None
         if width < NARROWEST:
             complaint = f"only {width:.0f} pixels wide, and it takes {NARROWEST}"
         elif cutout.whole:  # the user vouches for the framing and the light
             complaint = "too blurred" if detail(cutout) < LEAST_DETAIL else None
-        elif worst > self.hopeless:
-            complaint = DAMAGES[cosines.argmax()].complaint
-        flaw = complaint and f"The face is {complaint}. Send a sharp, well-lit photo of it."
-        return Quality(1 - worst, bool(flaw) or worst > self.hopeless, flaw)
+        elif amount > self.hopeless:
+            complaint = [*(kind.complaint for kind in DAMAGES), "unclear"][signs.argmax()]
+        flaw = complaint and f"The face is {complaint}. Send a sharp, well-lit photo of all of it."
+        score = 0.5 ** (amount / self.hopeless) ** 2  # a half where it turns hopeless
+        return Quality(score, bool(flaw) or amount > self.hopeless, flaw)
 
 
 def detail(cutout: Cutout) -> float:

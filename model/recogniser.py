@@ -89,7 +89,7 @@ class Recogniser:
         if isinstance(against, Face):
             faces.append(against)
             against = Person("", {view.name: against.views[view.name][None] for view in self._used})
-        score = to_score(self._cosines(face.views, self._templates([against]))[0])
+        score = to_score(self._likeness(face.views, self._templates([against]))[0])
         threshold = self.pair_threshold(self._checked(rate))
         return Verdict(
             score >= threshold, score, threshold, None if score >= threshold else _why_not(*faces)
@@ -106,7 +106,7 @@ class Recogniser:
             near = (self.people.nearest(view, views[view.name], count) for view in self._used)
             people = list({person: None for some in near for person in some})
             templates = self._templates(people)
-        cosines = self._cosines(views, templates)
+        cosines = self._likeness(views, templates)
         return [Candidate(people[i].id, to_score(cosines[i])) for i in np.argsort(-cosines)[:top]]
 
     def threshold(self, rate: float | None = None) -> float:
@@ -163,7 +163,9 @@ class Recogniser:
             templates = self._templates(people)
             ids += np.repeat([person.id for person in people], templates[0].counts).tolist()
             weighted = zip(self.weights.values(), templates, strict=True)
-            blocks.append(np.hstack([weight**0.5 * each.features for weight, each in weighted]))
+            blocks.append(
+                np.hstack([weight**0.5 * each.features.identity for weight, each in weighted])
+            )
         features = np.vstack(blocks or [np.empty((0, 0))], dtype=np.float32)
         return ids, arrays | {"features": features}
 
@@ -186,10 +188,10 @@ class Recogniser:
             for view in self._used
         ]
 
-    def _cosines(self, views: Mapping[str, Array], templates: list[Templates]) -> Array:
+    def _likeness(self, views: Mapping[str, Array], templates: list[Templates]) -> Array:
         cosines = [
             self.weights[view.name]
-            * each.cosines(self.projection(view).features(views[view.name][None]))[0]
+            * each.likeness(self.projection(view).features(views[view.name][None]))[0]
             for view, each in zip(self._used, templates, strict=True)
         ]
         total: Array = np.sum(cosines, axis=0)

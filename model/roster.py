@@ -18,7 +18,7 @@ def sketch(view: View, matrices: Array) -> Array:
     """Short features, (n, size), that stay valid whatever the gallery learns."""
     projection = view.untrained
     if projection.right is None:
-        return projection.features(matrices)
+        return projection.features(matrices).identity
     left, right = projection.left[:, :SKETCH_ROWS], projection.right[:, :SKETCH_COLUMNS]
     return unit((left.T @ (matrices - projection.mean) @ right).reshape(len(matrices), -1))
 

@@ -13,6 +13,7 @@ DEFAULT_MIN_FACE = 30
 FACES_ACROSS = 48  # by default, a face is sought down to this fraction of the longer side
 MOST_FACES_ACROSS = 96  # and never below this one, which bounds the finder's memory
 SMALLEST_SEARCH = 96  # a thumbnail is enlarged to this, since its face fills it
+CERTAIN = 0.75  # a confidence that needs no second opinion
 LARGEST_WHOLE = 256  # the longer side at which a user's own crop is kept
 
 
@@ -40,8 +41,8 @@ def confirm(finder: Finder, picture: Picture, sighting: Sighting) -> Sighting | 
     """The sighting with exact landmarks, or None if a closer look shows no face."""
     matrix = _to_crop(sighting.landmarks)
     landmarks = finder.refine(picture.warped(matrix, CROP_SIDE))
-    if landmarks is None:
-        return None
+    if landmarks is None:  # also the fate of a true face that the picture's edges cut into
+        return sighting if sighting.confidence >= CERTAIN else None
     return Sighting(sighting.corners, moved_back(landmarks, matrix), sighting.confidence)
 
 

@@ -9,22 +9,25 @@ from model.arrays import Array, unit
 from model.crop import Cutout
 
 HEIGHT, WIDTH = 64, 56
-POOL = 4
+POOL = 4  # pixels between positions
+REACH = 3.0  # the standard deviation of a position's window: wide, to forgive a shift
 PAD = 8  # keeps the opposite edge out of a filter, which the FFT would wrap around
-WAVELENGTHS = (4, 4 * 2**0.5, 8, 8 * 2**0.5)
+WAVELENGTHS = (3, 4.5, 6.75, 10)
 ORIENTATIONS = 8
 CYCLES = 0.5  # the envelope's standard deviation, in wavelengths
+MIRRORED = 0.4  # the weight of the mirror image, which stands in for the other pose and light
 
 
 def texture(cutout: Cutout) -> Array:
-    """uint8 (32, 224). Each position's column has length 255, which takes the light out."""
+    """uint8 (32, 224). Each position is scaled to one length, which takes the light out."""
     light = np.log(cutout.grey(HEIGHT, WIDTH) + np.float32(1))
     spectrum = scipy.fft.fft2(np.pad(light, PAD, mode="reflect"))
     responses = scipy.fft.ifft2(_filters() * spectrum, overwrite_x=True)
     strength = np.sqrt(np.abs(responses[:, PAD:-PAD, PAD:-PAD]))
     pooled = _pooling(HEIGHT).T @ strength @ _pooling(WIDTH)
-    columns = unit(pooled.reshape(len(pooled), -1) + 1e-3, axis=0)
-    return np.asarray(np.rint(255 * columns), np.uint8)
+    grid = unit(pooled + 1e-4, axis=0).reshape(len(WAVELENGTHS), ORIENTATIONS, *pooled.shape[1:])
+    both = grid + MIRRORED * grid[:, -np.arange(ORIENTATIONS), :, ::-1]
+    return np.asarray(np.rint(both * 255).clip(max=255), np.uint8).reshape(len(pooled), -1)
 
 
 @cache
@@ -44,4 +47,6 @@ def _filters() -> Array:
 
 @cache
 def _pooling(length: int) -> Array:
-    return np.repeat(np.eye(length // POOL, dtype=np.float32), POOL, axis=0)
+    offsets = np.arange(length)[:, None] - np.arange((POOL - 1) / 2, length, POOL)
+    windows = np.exp(-((offsets / REACH) ** 2) / 2)
+    return np.asarray(windows / windows.sum(axis=0), np.float32)

@@ -45,7 +45,7 @@ class Sums:
     """The same for the transposes, (2, l, l)."""
 
     @classmethod
-    def of(cls, classes: Iterable[Array], shape: tuple[int, int]) -> "Sums":
+    def of(cls, classes: Iterable[Array], shape: tuple[int, ...]) -> "Sums":
         """The sums of classes that are each a stack of matrices, (n_i, h, l)."""
         rows, columns = shape
         counts, total = np.zeros(2), np.zeros(shape)

@@ -6,11 +6,26 @@ from functools import cached_property
 
 import numpy as np
 
-from model.arrays import Array
+from model.arrays import Array, unit
 from model.crop import Cutout
 from model.impostors import Tail
 from model.projection import Population, Projection, Recipe
 from model.twodcca import Sums
+
+
+def each_photo(photos: Array) -> Array:
+    return photos
+
+
+def mean(photos: Array) -> Array:
+    return photos.mean(0, np.float32, keepdims=True)
+
+
+def mean_at_length(photos: Array) -> Array:
+    """The mean of vectors, as long as they are on average, since their length tells quality."""
+    lengths = np.sqrt(np.einsum("nij,nij->n", photos, photos))
+    scaled: Array = unit(photos.sum(0, keepdims=True), axis=1) * (lengths.sum() / len(photos))
+    return scaled
 
 
 @dataclass(frozen=True)
@@ -19,13 +34,9 @@ class Kind:
 
     name: str
     extract: Callable[[Cutout], Array]
+    templates: Callable[[Array], Array]
+    """From a person's (photos, h, l) to the matrices that a probe is compared with."""
     recipe: Recipe
-    nearest_photo: bool
-    """Compare with each of a person's photos, rather than with their mean."""
-
-    def templates(self, photos: Array) -> Array:
-        """What a probe is compared with, (templates, h, l), for one person's (photos, h, l)."""
-        return photos if self.nearest_photo else photos.mean(0, np.float32, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -36,8 +47,7 @@ class View(Kind):
     tail: Tail
 
     def sums(self, people: list[Array]) -> Sums:
-        rows, columns = self.population.mean.shape
-        return Sums.of(people, (rows, columns))
+        return Sums.of(people, self.population.mean.shape)
 
     def train(self, sums: Sums) -> Projection:
         return Projection(self.recipe, self.population, sums)
