@@ -17,7 +17,7 @@ from model.arrays import Array
 from model.downloads import YUNET
 from model.picture import Picture
 from model.runtime import Network
-from model.search import cut_out, main_landmarks
+from model.search import central_face
 from model.yunet import YuNet
 
 GUESSES_A_PHOTO = 8
@@ -37,10 +37,8 @@ def main(folder: Path, models: Path) -> None:
     random = np.random.default_rng(0)
     greys, guesses, truths = [], [], []
     for path in sorted(folder.rglob("*.jpg")):
-        picture = Picture(path.read_bytes())
-        if not len(found := main_landmarks(finder, picture)):
+        if not (cutout := central_face(finder, Picture(path.read_bytes()))):
             continue
-        cutout = cut_out(picture, found)
         grey, truth = cv2.cvtColor(cutout.pixels, cv2.COLOR_RGB2GRAY), cutout.landmarks
         for _ in range(GUESSES_A_PHOTO):
             grey, truth = cv2.flip(grey, 1), (truth * [-1, 1] + [len(grey) - 1, 0])[MIRRORED]

@@ -17,6 +17,17 @@ def shrunk(face_width: int) -> Spoiler:
     return lambda image: image.resize((side, side), Image.Resampling.LANCZOS)
 
 
+def placed(face_width: int, size: tuple[int, int]) -> Spoiler:
+    """In the middle of a larger, plain picture."""
+
+    def place(image: Image.Image) -> Image.Image:
+        small, canvas = shrunk(face_width)(image), Image.new("RGB", size, "grey")
+        canvas.paste(small, ((size[0] - small.width) // 2, (size[1] - small.height) // 2))
+        return canvas
+
+    return place
+
+
 def _grainy(image: Image.Image, gain: float, grain: float) -> Image.Image:
     pixels = np.asarray(image) * gain
     random = np.random.default_rng(int(pixels.sum()))

@@ -1,7 +1,6 @@
 """A face in a picture. Its views are worked out when they are first asked for."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +59,7 @@ class Face:
         self.views = views
         self._judge = judge
         self._crop = crop
+        self._judgement: Quality | None = None
 
     @property
     def crop(self) -> Crop:
@@ -76,7 +76,10 @@ class Face:
         """Why the face is hopeless to enrol, if it is."""
         return self.judgement.flaw
 
-    @cached_property
+    @property
     def judgement(self) -> Quality:
-        width = max(self.box.x_max - self.box.x_min, (self.box.y_max - self.box.y_min) * 0.75)
-        return self._judge(self.views, self.views.cutout, width)
+        # Not a cached_property: Python 3.11's has one lock for all faces, and this runs a network.
+        if self._judgement is None:
+            width = max(self.box.x_max - self.box.x_min, (self.box.y_max - self.box.y_min) * 0.75)
+            self._judgement = self._judge(self.views, self.views.cutout, width)
+        return self._judgement

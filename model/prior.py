@@ -27,15 +27,16 @@ class Prior:
         for name, (population, tail) in self.views.items():
             parts = vars(population) | {"tail": tail}
             arrays |= {f"{name}.{key}": np.array(part, np.float32) for key, part in parts.items()}
-        np.savez_compressed(
-            path,
-            allow_pickle=False,
-            views=list(self.views),
-            hopeless=self.hopeless,
-            strictest_rate=self.strictest_rate,
-            fingerprint=self.fingerprint,
-            **arrays,
-        )
+        with path.open("wb") as file:
+            np.savez_compressed(
+                file,
+                allow_pickle=False,
+                views=list(self.views),
+                hopeless=self.hopeless,
+                strictest_rate=self.strictest_rate,
+                fingerprint=self.fingerprint,
+                **arrays,
+            )
 
     @classmethod
     def load(cls, path: Path) -> "Prior":

@@ -59,6 +59,17 @@ def take_whole(picture: Picture, landmarks: Array) -> Cutout:
     return Cutout(picture.resized(scale), (landmarks * scale).astype(np.float32), whole=True)
 
 
+def central_face(finder: Finder, picture: Picture) -> Cutout | None:
+    """The upright face nearest the middle, which is a portrait's subject."""
+    pixels = picture.resized(search_scale(finder, picture.size, DEFAULT_MIN_FACE))
+    sightings = sight(finder, pixels, picture.size, turns=0)
+    sightings.sort(key=lambda each: float(np.linalg.norm(each.corners.sum(axis=0) - picture.size)))
+    for sighting in sightings:
+        if confirmed := confirm(finder, picture, sighting):
+            return cut_out(picture, confirmed.landmarks)
+    return None
+
+
 def main_landmarks(finder: Finder, picture: Picture) -> Array:
     """The landmarks of the face that fills a picture, or none."""
     pixels = picture.resized(SMALLEST_SEARCH / max(picture.size))

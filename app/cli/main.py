@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import check, key, models, serve
+from app.cli import calibrate, check, key, models, serve
 
 cli = typer.Typer(
     help="A self-hosted face-recognition service. Every setting is also FACECCA_<NAME>.",
@@ -14,4 +14,5 @@ cli = typer.Typer(
 cli.command()(serve.serve)
 cli.command()(key.key)
 cli.command()(check.check)
+cli.command()(calibrate.calibrate)
 cli.add_typer(models.cli, name="models")

@@ -1,0 +1,112 @@
+"""The libraries that facecca is compared with, each used as its own documentation shows."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from benchmarks.protocol import Answer, FaceSet, Tally
+from model.alignment import align
+from model.arrays import Array
+from model.downloads import MOBILEFACENET, YUNET
+from model.embedder import Description
+from model.engines import DEFAULT_NETWORK
+
+TOLERANCE = 0.6  # face_recognition's default distance for a match
+
+Dlib = Callable[[Path], tuple[float, list[float] | None]]
+
+
+@contextmanager
+def dlib(python: Path) -> Iterator[Dlib]:
+    """face_recognition under another Python, on one thread."""
+    command = [python, "-W", "ignore", Path(__file__).with_name("dlib_peer.py")]
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, env=one_thread, **pipes) as worker:
+
+        def ask(path: Path) -> tuple[float, list[float] | None]:
+            assert worker.stdin and worker.stdout
+            print(path, file=worker.stdin, flush=True)
+            taken, embedding = json.loads(worker.stdout.readline())
+            return taken, embedding
+
+        yield ask
+
+
+def dlib_tally(ask: Dlib, faces: FaceSet, k: int) -> Tally:
+    enrolled, probes = faces.split(k)
+    found = [(label, vector) for label, path in enrolled if (vector := ask(path)[1])]
+    gallery = np.array([vector for _, vector in found])
+
+    def answer(path: Path) -> Answer:
+        if not (vector := ask(path)[1]):
+            return Answer()
+        distances = np.linalg.norm(gallery - vector, axis=1)
+        return Answer(found[distances.argmin()][0], -distances.min(), distances.min() <= TOLERANCE)
+
+    return Tally(
+        [(label, answer(path)) for label, path in probes], list(map(answer, faces.strangers))
+    )
+
+
+def opencv_tallies(faces: FaceSet, k: int, detect: bool) -> dict[str, Tally]:
+    """Eigenfaces, Fisherfaces and LBPH, which by default name every face."""
+    cascades = Path(cv2.__file__).parent / "data"
+    cascade = cv2.CascadeClassifier(str(cascades / "haarcascade_frontalface_default.xml"))
+
+    @cache
+    def crop(path: Path) -> Array | None:
+        grey = np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE))
+        if detect:
+            if not len(boxes := np.array(cascade.detectMultiScale(grey))):
+                return None
+            offsets = boxes[:, :2] + boxes[:, 2:] / 2 - np.divide(grey.shape[::-1], 2)
+            x, y, width, height = boxes[np.linalg.norm(offsets, axis=1).argmin()]
+            grey = grey[y : y + height, x : x + width]
+        return cv2.resize(grey, (92, 112), interpolation=cv2.INTER_AREA)
+
+    enrolled, probes = faces.split(k)
+    names, tallies = list(faces.known), {}
+    usable = [
+        (names.index(label), face) for label, path in enrolled if (face := crop(path)) is not None
+    ]
+    for method in ("Eigen", "Fisher", "LBPH"):
+        model = getattr(cv2.face, f"{method}FaceRecognizer").create()
+        model.train([face for _, face in usable], np.array([number for number, _ in usable]))
+        tallies[method] = tally = Tally()
+        for label, path in probes:
+            best = None if (face := crop(path)) is None else names[model.predict(face)[0]]
+            tally.known.append((label, Answer(best)))
+    return tallies
+
+
+class OpenCvNetworks:
+    """The same two networks through OpenCV alone, looking at up to 1280 pixels."""
+
+    def __init__(self, models: Path) -> None:
+        cv2.setNumThreads(1)
+        self._detector = cv2.FaceDetectorYN.create(str(models / YUNET.name), "", (320, 320), 0.6)
+        self._embedder = cv2.dnn.readNet(str(models / MOBILEFACENET.name))
+        self._description = Description.read(DEFAULT_NETWORK)
+
+    def __call__(self, data: bytes) -> list[Array]:
+        image = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR))
+        scale = min(1, 1280 / max(image.shape))
+        small = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
+        self._detector.setInputSize(small.shape[1::-1])
+        faces = self._detector.detect(small)[1]
+        embeddings = []
+        for face in [] if faces is None else faces:
+            aligned = align(image, face[4:14].reshape(5, 2) / scale)[..., ::-1]
+            scaled = (aligned - np.array(self._description.mean)) / self._description.std
+            self._embedder.setInput(scaled.transpose(2, 0, 1)[None].astype(np.float32))
+            embeddings.append(self._embedder.forward())
+        return embeddings
