@@ -8,13 +8,12 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from app.api import schemas
 from app.api.call import Context
 from app.api.intake import Intake
 from app.api.keys import Keys
 from app.api.metrics import Metrics
 from app.api.observer import Observer
-from app.api.openapi import DESCRIPTION, describe_gate
+from app.api.openapi import DESCRIPTION, complete
 from app.api.refusals import refusal_for
 from app.api.routes import access, console, galleries, operations, people, recognition
 from app.api.workers import Workers
@@ -34,6 +33,7 @@ ROUTERS = (
     compreface_recognition.router,
     compreface_subjects.router,  # last: it answers for the rest of /api/v1
 )
+ROUTES = [route for router in ROUTERS for route in router.routes]
 
 
 def create_app(settings: Settings, service: Service, workers: Workers, owner_key: str) -> FastAPI:
@@ -41,18 +41,15 @@ def create_app(settings: Settings, service: Service, workers: Workers, owner_key
         title="facecca",
         version=version("facecca"),
         description=DESCRIPTION,
+        routes=ROUTES,  # in one flat list, which is matched faster than included routers
         redoc_url=None,  # it loads a logo from another site
         redirect_slashes=False,  # /people/a%2F must not reach the person "a"
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
-        generate_unique_id_function=lambda route: route.name,
-        responses={"default": {"model": schemas.Error, "description": "An error"}},
         exception_handlers={HTTPException: _refuse},
     )
-    for router in ROUTERS:
-        app.include_router(router)
-    plain_document, routes = app.openapi, [route for router in ROUTERS for route in router.routes]
-    app.openapi = cache(lambda: describe_gate(plain_document(), routes))  # type: ignore[method-assign]
+    plain_document = app.openapi
+    app.openapi = cache(lambda: complete(plain_document(), ROUTES))  # type: ignore[method-assign]
 
     intake = Intake(settings.max_buffered_mb * MEGABYTE, settings.upload_timeout)
     metrics = Metrics(service, workers, intake)

@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from app.api.application import ROUTERS
+from app.api.application import ROUTES
 from tests.faces import encode, photo
 from tests.server import enrol, identify
 
@@ -61,7 +61,7 @@ def kiosk(server, gallery, tenant):
 
 def test_every_route_with_every_kind_of_key(serve):
     server = serve(compreface_delete_all=True)
-    routes = [f"{m} {r.path}" for router in ROUTERS for r in router.routes for m in r.methods]
+    routes = [f"{method} {route.path}" for route in ROUTES for method in route.methods]
     assert sorted(routes) == sorted(route for group in NEEDS.values() for route in group)
 
     revoked = make_key(server, "manage", "default")

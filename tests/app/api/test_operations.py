@@ -21,6 +21,11 @@ ADA, STRANGER = encode(photo(1, 1)), encode(photo(22, 1))
 DOCS = Path(__file__).parents[3] / "docs"
 
 
+def patched(code):
+    """`facecca serve`, after some code has run in its process."""
+    return [sys.executable, "-c", f"{code}; from app.cli.main import cli; cli()", "serve"]
+
+
 def test_every_setting_is_documented_and_no_other():
     rows = re.findall(r"^\| `FACECCA_(\w+)`", (DOCS / "operations.md").read_text(), re.MULTILINE)
     assert sorted(rows) == sorted(name.upper() for name in Settings.model_fields)
@@ -85,9 +90,7 @@ def test_a_logged_exception_gives_its_place_but_not_its_text():
 
 
 def test_a_bug_is_a_500_in_the_usual_shape(serve):
-    broken = "from app.service.gallery import Gallery; del Gallery.person; "
-    main = "from app.cli.main import cli; cli()"
-    server = serve(command=[sys.executable, "-c", broken + main, "serve"])
+    server = serve(command=patched("from app.service.gallery import Gallery; del Gallery.person"))
     answer = server.http.get("/people/Ada")
     assert (answer.status_code, answer.json()["code"]) == (500, "internal_error")
     [bug] = [line for line in server.log.splitlines() if '"event": "bug"' in line]
@@ -144,9 +147,20 @@ def test_the_docs_page_loads_nothing_from_elsewhere(server):
     assert [anyone.get(link).status_code for link in links] == [200] * 3
 
 
-def test_console_paths_stay_inside_its_folder(server):
-    for path in ("%2e%2e/%2e%2e/settings.py", f"/{__file__}", "a%00b", "x" * 5000):
-        assert server.client().get(f"/console/{path}").json()["code"] == "not_found"
+def test_the_consoles_files_and_no_others_are_open_under_a_strict_policy(serve, tmp_path):
+    (static := tmp_path / "static").mkdir()
+    (static / "index.html").write_text("<p>page")
+    (static / "main.js").write_text("let script")
+    moved = f"from app.api.routes import console; console.FOLDER = '{static}'"
+    server = serve(api_key=None, command=patched(moved))
+    anyone = server.client()
+    page, script = anyone.get("/"), anyone.get("/console/main.js")
+    assert (page.text, script.text) == ("<p>page", "let script")
+    assert script.headers["content-type"].startswith("text/javascript")
+    assert page.headers["content-security-policy"].startswith("default-src 'self';")
+    assert "unsafe" not in page.headers["content-security-policy"]
+    for path in ("%2e%2e/data/owner.key", server.data / "owner.key", "a%00b", "x" * 5000):
+        assert anyone.get(f"/console/{path}").json()["code"] == "not_found"
 
 
 def test_other_origins_are_let_in_only_if_listed(server, serve):
