@@ -13,6 +13,8 @@ from storage.errors import StorageError
 if TYPE_CHECKING:
     from app.settings import Settings
 
+EXTRAS = {"psycopg": "postgres", "matplotlib": "plots"}
+
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.")]
 Models = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the networks.")]
 
@@ -29,6 +31,10 @@ def failing_plainly() -> Iterator[None]:
         yield
     except (ModelError, StorageError, OSError) as error:
         fail(str(error).replace("\n", " "))
+    except ModuleNotFoundError as error:
+        if (package := str(error.name).partition(".")[0]) not in EXTRAS:
+            raise
+        fail(f"This needs {package}. Install facecca with its extra [{EXTRAS[package]}].")
 
 
 def load_settings(**options: Any) -> "Settings":
