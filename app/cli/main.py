@@ -2,7 +2,19 @@
 
 import typer
 
-from app.cli import calibrate, check, key, models, serve
+from app.cli import (
+    backup,
+    calibrate,
+    check,
+    enroll,
+    evaluate,
+    identify,
+    import_compreface,
+    key,
+    models,
+    people,
+    serve,
+)
 
 cli = typer.Typer(
     help="A self-hosted face-recognition service. Every setting is also FACECCA_<NAME>.",
@@ -13,6 +25,13 @@ cli = typer.Typer(
 )
 cli.command()(serve.serve)
 cli.command()(key.key)
+cli.command()(enroll.enroll)
+cli.command()(identify.identify)
+cli.command()(people.people)
+cli.command()(backup.backup)
+cli.command()(backup.restore)
+cli.command()(import_compreface.import_compreface)
+cli.command()(evaluate.evaluate)
 cli.command()(check.check)
 cli.command()(calibrate.calibrate)
 cli.add_typer(models.cli, name="models")

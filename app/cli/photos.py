@@ -11,11 +11,23 @@ SUFFIXES = {
 }
 # What zip on macOS, Windows and network drives leave beside photos: thumbnails and deleted files.
 HOUSEKEEPING = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "#recycle", "@Recycle", "lost+found"}
+LARGEST_FILE = 512 << 20
+
+
+class Unusable(Exception):
+    """One photo cannot be had, which is no reason to give up on the others."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
 def people_in(folder: Path) -> dict[str, list[Path]]:
-    """Each sub-folder's name and its photos, both in order of name. Empty ones are left out."""
-    people = {each.name: photos_in(each) for each in _visible(folder) if each.is_dir()}
+    """Each sub-folder's name and its photos, both in order of name. Empty ones are left out.
+
+    Deeper photos do not count, or a folder of teams would make each team one person.
+    """
+    people = {each.name: _own_photos(each) for each in _visible(folder) if each.is_dir()}
     return {name: photos for name, photos in people.items() if photos}
 
 
@@ -24,8 +36,16 @@ def photos_in(folder: Path) -> list[Path]:
     return list(_walk(folder, frozenset()))
 
 
-def loose_photos_in(folder: Path) -> list[Path]:
-    """The photos that are in no sub-folder."""
+def read_photo(file: Path) -> bytes:
+    try:
+        if (size := file.stat().st_size) <= LARGEST_FILE:
+            return file.read_bytes()
+    except OSError as error:
+        raise Unusable("unreadable", f"The file cannot be read: {error.strerror}.") from None
+    raise Unusable("too_large", f"At {size >> 20} MB, the file is too large for a photo.")
+
+
+def _own_photos(folder: Path) -> list[Path]:
     return [each for each in _visible(folder) if not each.is_dir() and _is_photo(each)]
 
 

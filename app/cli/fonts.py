@@ -1,0 +1,63 @@
+"""A font that can write a name. OpenCV's own has Latin, Cyrillic, Hebrew and Arabic."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from app.cli.terminal import say
+
+FOLDERS = (
+    *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
+    *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "C:/Windows/Fonts"),
+)
+BUILT_IN = "sans"
+
+
+@cache
+def legible(name: str) -> tuple[str, cv2.FontFace]:
+    """The text to draw and its font. Letters that no font has become their code points."""
+    path, missing = _best_font(_lacking(_font(BUILT_IN), frozenset(name)))
+    if missing:
+        say(f"No installed font can write {name}. Install one, such as Noto.", aside=True)
+    text = "".join(f"<U+{ord(letter):04X}>" if letter in missing else letter for letter in name)
+    return text, _font(path)
+
+
+@cache
+def _best_font(letters: frozenset[str]) -> tuple[str, frozenset[str]]:
+    """The first font that lacks the fewest of the letters, and those that it lacks."""
+    best = BUILT_IN, letters
+    for path in _installed() if letters else ():
+        font = cv2.FontFace()
+        if font.set(path) and len(missing := _lacking(font, letters)) < len(best[1]):
+            best = path, missing
+            if not missing:
+                break
+    return best
+
+
+@cache
+def _font(path: str) -> cv2.FontFace:
+    return cv2.FontFace(path)
+
+
+@cache
+def _installed() -> list[str]:
+    """Plain sans-serif faces first."""
+    files = (file for folder in FOLDERS for file in Path(folder).expanduser().rglob("*.[ot]t[fc]"))
+    plain = sorted(files, key=lambda f: ("Sans" not in f.name, "Regular" not in f.name, f.name))
+    return [str(file) for file in plain if "LastResort" not in file.name]
+
+
+def _lacking(font: cv2.FontFace, letters: frozenset[str]) -> frozenset[str]:
+    """OpenCV tells of a missing letter only by drawing a stand-in for it."""
+
+    def look(letter: str) -> bytes:
+        canvas = np.zeros((32, 32), np.uint8)
+        cv2.putText(canvas, letter, (8, 22), (255,), font, 16)
+        return canvas.tobytes()
+
+    stand_in = look("\U0010fffd")
+    return frozenset(each for each in letters if not each.isascii() and look(each) == stand_in)

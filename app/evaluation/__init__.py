@@ -1,0 +1,1 @@
+"""How well an engine does on a user's own photos, with no server and nothing stored."""
