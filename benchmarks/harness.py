@@ -54,7 +54,7 @@ class Client:
         self.stages = {pair[0].strip(): float(pair[1]) for pair in timings if len(pair) == 2}
         answer = json.loads(data) if "json" in response.getheader("content-type", "") else data
         if response.status >= 400 and "rejected" not in answer:
-            raise RuntimeError(f"{method} {path}: {response.status} {answer}")
+            raise RuntimeError(f"{method} {path}: {response.status} {answer!r}")
         return answer
 
     def enrol(self, photos: Iterable[tuple[str, bytes]], **options: object) -> Any:

@@ -27,13 +27,13 @@ Dlib = Callable[[Path], tuple[float, list[float] | None]]
 @contextmanager
 def dlib(python: Path) -> Iterator[Dlib]:
     """face_recognition under another Python, on one thread."""
-    command = [python, "-W", "ignore", Path(__file__).with_name("dlib_peer.py")]
+    command = [str(python), "-W", "ignore", str(Path(__file__).with_name("dlib_peer.py"))]
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, text=True, env=one_thread, **pipes) as worker:
 
         def ask(path: Path) -> tuple[float, list[float] | None]:
-            assert worker.stdin and worker.stdout
+            assert worker.stdout
             print(path, file=worker.stdin, flush=True)
             taken, embedding = json.loads(worker.stdout.readline())
             return taken, embedding

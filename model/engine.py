@@ -68,6 +68,7 @@ class Engine:
 
         def faces(pixels: Pixels, turns: int) -> list[Face]:
             sightings = search.sight(self._finder, pixels, picture.size, turns)
+            sightings = [each for each in sightings if each.longer_side >= min_face]
             if len(sightings) > max_faces:
                 raise TooManyFaces(
                     f"The image has about {len(sightings)} faces and the limit is {max_faces}. "

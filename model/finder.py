@@ -23,6 +23,10 @@ class Sighting:
     def area(self) -> float:
         return float(np.prod(self.corners[1] - self.corners[0]))
 
+    @property
+    def longer_side(self) -> float:
+        return float(np.max(self.corners[1] - self.corners[0]))
+
     def undone(self, matrix: Array) -> "Sighting":
         """The same face in the picture that `matrix`, a scaling and quarter turns, started from."""
         corners = np.sort(moved_back(self.corners, matrix), axis=0)

@@ -36,7 +36,9 @@ class Picture:
                     f"{max_pixels / 1e6:g} megapixels. Send a smaller copy."
                 )
             self._can_draft = image.format in ("JPEG", "MPO")
-            if not self._can_draft:  # only decoding tells how the other formats are turned
+            if image.format == "HEIF":
+                self._decoded = _decode(_shrunk_heif(data))[0]
+            elif not self._can_draft:  # only decoding tells how the other formats are turned
                 self._decoded, (width, height) = _decode(image)
             elif image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
                 width, height = height, width
@@ -44,8 +46,7 @@ class Picture:
 
     def resized(self, scale: float) -> Pixels:
         """The whole picture, with its sides multiplied by `scale`."""
-        size = tuple(max(1, round(side * scale)) for side in self.size)
-        return _resize(np.asarray(self._at_least(scale)), (size[0], size[1]))
+        return _resize(np.asarray(self._at_least(scale)), _scaled(self.size, scale))
 
     def warped(self, matrix: Array, side: int) -> Pixels:
         """The square that a 2×3 similarity transform cuts out. Beyond the edges is black."""
@@ -83,6 +84,10 @@ class Picture:
         return self._decoded
 
 
+def _scaled(size: tuple[int, ...], scale: float) -> tuple[int, int]:
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
 def _resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     """Resize without aliasing. Halving is OpenCV's fast case, so do that as far as it goes."""
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
@@ -110,6 +115,13 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         ) from None
     except (OSError, SyntaxError, RuntimeError, ValueError, EOFError, TypeError) as error:
         raise BadImage("The image is damaged or cut short. Send it again, whole.") from error
+
+
+def _shrunk_heif(data: bytes) -> Image.Image:
+    """Upright already. Through Pillow, a phone's 50 megapixels would be held twice over."""
+    pixels = np.asarray(pillow_heif.open_heif(io.BytesIO(data)))
+    scale = 1 / math.ceil(max(pixels.shape) / LONGEST_KEPT)
+    return Image.fromarray(_resize(pixels, _scaled(pixels.shape[1::-1], scale)))
 
 
 def _decode(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:

@@ -11,7 +11,7 @@ from model.picture import Picture
 
 DEFAULT_MIN_FACE = 30
 FACES_ACROSS = 48  # by default, a face is sought down to this fraction of the longer side
-MOST_FACES_ACROSS = 96  # and never below this one, which bounds the finder's memory
+MOST_FACES_ACROSS = 80  # and never below this one, which bounds the finder's memory
 SMALLEST_SEARCH = 96  # a thumbnail is enlarged to this, since its face fills it
 CERTAIN = 0.75  # a confidence that needs no second opinion
 LARGEST_WHOLE = 256  # the longer side at which a user's own crop is kept

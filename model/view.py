@@ -18,7 +18,7 @@ def each_photo(photos: Array) -> Array:
 
 
 def mean(photos: Array) -> Array:
-    return photos.mean(0, np.float32, keepdims=True)
+    return np.asarray(photos.mean(0, np.float32, keepdims=True))
 
 
 def mean_at_length(photos: Array) -> Array:

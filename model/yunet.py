@@ -17,7 +17,7 @@ OVERLAP = 0.3
 
 class YuNet:
     name = "yunet"
-    smallest = 17
+    smallest = 20
 
     def __init__(self, network: Network) -> None:
         self._network = network

@@ -1,0 +1,125 @@
+"""What a hundredfold gallery, a second core and a long run do to time and memory.
+
+python -m benchmarks.growth DATA
+"""
+
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median, quantiles
+
+import typer
+
+from app.settings import Settings
+from benchmarks.harness import Client, Server, heading, milliseconds, row, serving
+from benchmarks.protocol import FaceSet
+from benchmarks.scenes import grow, scene
+from model.engines import load_engine
+
+SMALL = 200
+CHANGES = 100
+
+
+def sizes(folders: Sequence[Path], photos: Sequence[bytes]) -> None:
+    def show(what: str, values: Sequence[float]) -> None:
+        row(what, *(f"{value:,.1f}" for value in values), f"{values[1] / values[0]:.2f}×")
+
+    starts = []
+    for folder in folders:
+        with serving("deep", data=folder, cores=[0]) as server:
+            starts.append(server.seconds_to_start)
+    show("Start with no checkpoint, s", starts)
+    with ExitStack() as stack:
+        servers = [stack.enter_context(serving("deep", data=f, cores=[0])) for f in folders]
+        show("Start, s", [server.seconds_to_start for server in servers])
+        identify, enrol, delete = ([list[float]() for _ in servers] for _ in range(3))
+        for photo in photos[:300]:
+            for index, server in enumerate(servers):
+                identify[index].append(milliseconds(server.identify, photo, face="center"))
+        for number, photo in enumerate(photos[:CHANGES]):
+            for index, server in enumerate(servers):
+                new = [(f"new {number}", photo)]
+                enrol[index].append(milliseconds(server.enrol, new, face="center"))
+        for number in range(CHANGES):
+            for index, server in enumerate(servers):
+                for person in server.send("GET", "/people", search=f"new {number}")["people"][:1]:
+                    path = f"/faces/{person['face_id']}"
+                    delete[index].append(milliseconds(server.send, "DELETE", path))
+        for what, times in {"Identify": identify, "Enrol": enrol, "Delete": delete}.items():
+            show(f"{what} one photo, median ms", list(map(median, times)))
+        show("Enrol one photo, 95th percentile ms", [quantiles(each, n=20)[-1] for each in enrol])
+        show("Memory, MB", [server.megabytes() for server in servers])
+
+
+def throughput(server: Server, photos: Sequence[bytes], clients: int = 4) -> float:
+    def work(own: Sequence[bytes]) -> None:
+        with closing(Client(server.port)) as client:
+            for photo in own:
+                client.identify(photo, face="center")
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(work, (photos[start::clients] for start in range(clients))))
+    return len(photos) / (time.perf_counter() - started)
+
+
+def under_load(folder: Path, photos: Sequence[bytes], varied: Sequence[bytes]) -> None:
+    heading("With 200 people", "Measured")
+    rates = []
+    for cores in ([0], [0, 1]):
+        with serving("deep", data=folder, cores=cores) as server:
+            rates.append(median(throughput(server, photos[:600]) for _ in range(3)))
+    row(
+        "Photos a second, one core and two",
+        f"{rates[0]:.0f}; {rates[1]:.0f} ({rates[1] / rates[0]:.2f}×)",
+    )
+
+    with serving("deep", data=folder, cores=[0]) as server, closing(Client(server.port)) as other:
+        idle = median(milliseconds(server.identify, photo, face="center") for photo in photos[:300])
+        bulk = [(f"bulk {number // 5}", photo) for number, photo in enumerate(photos[:1000])]
+        each = milliseconds(server.enrol, bulk[:500], face="center") / 500
+        row("Bulk enrolment, each of 500 photos", f"{each:.1f} ms ({each / idle:.2f}× an identify)")
+        with ThreadPoolExecutor(1) as pool:
+            enrolling, times = pool.submit(other.enrol, bulk[500:], face="center"), []
+            for photo in cycle(photos):
+                if enrolling.done():
+                    break
+                times.append(milliseconds(server.identify, photo, face="center"))
+                time.sleep(0.02)
+        worst = quantiles(times, n=100)[-1]
+        row("Identify p99 during one", f"{worst:.1f} ms ({worst / idle:.2f}× its idle median)")
+
+    with serving("deep", data=folder) as server:
+        memory = []
+        for number, photo in enumerate(islice(cycle(varied), 5000), 1):
+            if number % 10:
+                server.identify(photo)
+            elif server.enrol([("passer-by", varied[number % 7])], face="center")["enrolled"]:
+                server.send("DELETE", "/people/passer-by")
+            if number % 1000 == 0:
+                memory.append(f"{server.megabytes():.0f}")
+        row("MB after each 1,000 mixed requests, up to 1920×1440", ", ".join(memory))
+
+
+def main(data: Path, people: int = 20_000) -> None:
+    """DATA holds lfw. The large gallery takes about 3 GB of temporary files."""
+    lfw = FaceSet.read(data / "lfw")
+    engine = load_engine("deep", models=Settings().models)
+    photos = [path.read_bytes() for path in lfw.strangers[1000:]]
+    widths = zip(lfw.strangers, range(320, 1921, 16), strict=False)
+    varied = [scene(path, (width, width * 3 // 4)) for path, width in widths]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, "small"), Path(scratch, "large")]
+        for folder, count in zip(folders, (SMALL, people), strict=True):
+            grow(folder, engine, lfw.strangers[:1000], count)
+        heading("One core", f"{SMALL} people", f"{people:,} people", "Ratio")
+        sizes(folders, photos)
+        under_load(folders[0], photos, varied)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,65 @@
+"""A whole POST /identify on one core, in turns with the peers on the same core.
+
+python -m benchmarks.speed DATA [--dlib PYTHON]
+"""
+
+import os
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+import typer
+
+from app.settings import Settings
+from benchmarks import peers
+from benchmarks.harness import heading, milliseconds, row, serving
+from benchmarks.protocol import FaceSet
+from benchmarks.scenes import scene
+
+SIZES = (250, 250), (640, 480), (1920, 1080), (4032, 3024)
+PHOTOS = 30
+REPEATS = 3
+DLIB_PHOTOS = 8  # it takes seconds for each large one
+
+
+def main(data: Path, dlib: Path | None = None) -> None:
+    """DATA holds lfw. --dlib is a Python that has face_recognition."""
+    os.sched_setaffinity(0, {0})  # which the client, the server and both peers then share
+    lfw = FaceSet.read(data / "lfw")
+    enrolled, probes = lfw.split(5)
+    opencv = peers.OpenCvNetworks(Settings().models)
+    with ExitStack() as stack:
+        server = stack.enter_context(serving("deep"))
+        ask_dlib = stack.enter_context(peers.dlib(dlib)) if dlib else None
+        file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "photo.jpg")
+        server.enrol([(label, path.read_bytes()) for label, path in enrolled], face="center")
+        alone = [p for _, p in probes[::12] if len(server.identify(p.read_bytes())) == 1][:PHOTOS]
+
+        heading("JPEG", "facecca", "of which finding", "matching", "OpenCV", "face_recognition")
+        for size in SIZES:
+            times = defaultdict(list)
+            photos = [scene(path, size) for path in alone]
+            for photo in photos * REPEATS:
+                times["ours"].append(milliseconds(server.identify, photo))
+                for stage, taken in server.stages.items():
+                    times[stage].append(taken)
+                times["OpenCV"].append(milliseconds(opencv, photo))
+            for photo in photos[:DLIB_PHOTOS]:
+                if ask_dlib:
+                    file.write_bytes(photo)
+                    times["dlib"].append(ask_dlib(file)[0])
+            ms = {name: median(each) for name, each in times.items()}
+            row(
+                f"{size[0]}×{size[1]}, {median(map(len, photos)) / 1000:,.0f} kB",
+                *(f"{ms[name]:.1f}" for name in ("ours", "find", "match")),
+                *(
+                    f"{ms[peer]:,.1f} ({ms[peer] / ms['ours']:.1f}×)" if peer in ms else "–"
+                    for peer in ("OpenCV", "dlib")
+                ),
+            )
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,45 @@
+"""Loaded engines and enrolled ORL people, made once for the whole run."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from app.settings import Settings
+from model.downloads import MOBILEFACENET, YUNET
+from model.engines import load_engine
+from model.person import Person
+from model.picture import Picture
+from tests.faces import encode, photo
+
+
+def models():
+    """The models folder. Skips the test where the networks have not been fetched."""
+    folder = Settings().models.resolve()
+    if not all((folder / network.name).exists() for network in (YUNET, MOBILEFACENET)):
+        pytest.skip("the networks are not here: run `facecca models fetch`")
+    return folder
+
+
+@cache
+def engine(name):
+    return load_engine(name, models=models() if name == "deep" else None)
+
+
+def look(name, image, **options):
+    return engine(name).look(Picture(encode(image)), **options)
+
+
+@cache
+def face(name, subject, number):
+    return look(name, photo(subject, number), keep=True)[0]
+
+
+def person(id, faces):
+    views = {view: np.stack([each.views[view] for each in faces]) for view in faces[0].views}
+    return Person(str(id), views)
+
+
+def subject(name, number, photos=(1, 2, 3)):
+    """An ORL subject, whose id is their number."""
+    return person(number, [face(name, number, each) for each in photos])

@@ -1,0 +1,166 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from model import recogniser
+from model.audit import audit
+from model.errors import UnsupportedRate
+from model.recogniser import Recogniser
+from tests.engines import engine, face, look, person, subject
+from tests.faces import group, orl, photo
+
+every_engine = pytest.mark.parametrize("name", ["paper", "classic", "deep"])
+good_engines = pytest.mark.parametrize("name", ["classic", "deep"])
+PEOPLE = [2, 3, 4, 6, 7, 8, 11, 12, 13, 14]
+STRANGERS = [17, 19, 20, 22, 24, 25, 26, 27, 28, 29]
+
+
+def gallery(name, people=PEOPLE, photos=(1, 2, 3)):
+    return Recogniser(engine(name), [subject(name, number, photos) for number in people])
+
+
+def named(model, *faces):
+    return [model.identify([each])[0].person for each in faces]
+
+
+def scores(model, probes):
+    return [dict(model.rank(each.views, 100)) for each in probes]
+
+
+@every_engine
+@pytest.mark.parametrize("seed", range(3))
+def test_any_sequence_of_changes_scores_like_training_from_scratch(name, seed):
+    random, model, people = np.random.default_rng(seed), Recogniser(engine(name)), {}
+    for _ in range(12):
+        number = int(random.choice(PEOPLE[:6]))
+        if number in people and random.random() < 0.4:
+            model = model.changed(drop=[people.pop(number).id])
+        else:
+            photos = random.permutation(5)[: random.integers(1, 5)] + 1
+            people[number] = subject(name, number, photos.tolist())
+            model = model.changed([people[number]])
+    fresh = Recogniser(engine(name), reversed(people.values()))
+    probes = [face(name, number, 6) for number in (2, 3, 17)]
+    assert scores(model, probes) == [pytest.approx(s, abs=1e-4) for s in scores(fresh, probes)]
+    assert model.threshold() == pytest.approx(fresh.threshold())
+
+
+@every_engine
+def test_an_empty_gallery_knows_no_one(name):
+    emptied = gallery(name, [2]).changed(drop=["2"])
+    [match] = emptied.identify([face(name, 2, 1)])
+    assert (match.person, match.reason, match.candidates) == (None, "unknown", [])
+    assert emptied.checkpoint()[0] == []
+    assert not emptied.checkpoint()[1][f"{engine(name).views[0].name}.sums.left"].any()
+
+
+@every_engine
+@pytest.mark.parametrize("people", [[2], PEOPLE], ids=["one person", "ten"])
+def test_one_photo_a_person_is_enough(name, people):
+    model = gallery(name, people, photos=[1])
+    assert named(model, face(name, 2, 1), face(name, 17, 1)) == ["2", None]
+
+
+@good_engines
+def test_people_are_named_and_strangers_are_not(name):
+    model = gallery(name, photos=range(1, 6))
+    known = named(model, *(face(name, number, 6) for number in PEOPLE))
+    assert all(got in (str(number), None) for got, number in zip(known, PEOPLE, strict=True))
+    assert known.count(None) <= 1
+    assert named(model, *(face(name, number, 1) for number in STRANGERS)) == [None] * 10
+
+
+@every_engine
+def test_what_is_no_face_gets_no_name(name):
+    noise = np.random.default_rng(0).integers(0, 256, (112, 92), np.uint8)
+    for image in (Image.fromarray(noise), *(Image.new("L", (92, 112), v) for v in (0, 128, 255))):
+        assert named(gallery(name), *look(name, image, detect=False)) == [None]
+
+
+@good_engines
+def test_a_name_goes_to_one_face_of_a_photo(name):
+    faces = sorted(look(name, group([(2, 4), (2, 1), (3, 1)])), key=lambda each: each.box)
+    matches = gallery(name).identify(faces)
+    assert [(m.person, m.reason) for m in matches] == [
+        (None, "ambiguous"),
+        ("2", None),
+        ("3", None),
+    ]
+
+
+def test_someone_enrolled_twice_is_ambiguous_and_locks_no_one_out():
+    twice = person("again", [face("deep", 2, number) for number in (1, 2, 3)])
+    model = gallery("deep", [2, 3]).changed([twice])
+    assert model.identify([face("deep", 2, 4)])[0].reason == "ambiguous"
+    assert named(model, face("deep", 3, 4)) == ["3"]
+
+
+@every_engine
+def test_the_threshold_rises_with_strictness_and_unsupported_rates_are_refused(name):
+    model = gallery(name)
+    assert model.threshold(0.1) < model.threshold() < model.threshold(engine(name).strictest_rate)
+    with pytest.raises(UnsupportedRate, match="evidence"):
+        model.threshold(engine(name).strictest_rate / 2)
+
+
+def test_the_threshold_rises_when_people_resemble_each_other():
+    ordinary = [subject("deep", number, [1]) for number in PEOPLE]
+    likeness = 0.5 * subject("deep", 17, [1]).views["embedding"]
+    alike = [
+        recogniser.Person(p.id, {**p.views, "embedding": 0.87 * p.views["embedding"] + likeness})
+        for p in ordinary
+    ]
+    before, after = (Recogniser(engine("deep"), each).threshold() for each in (ordinary, alike))
+    assert after > before + 0.05
+
+
+def test_blurred_strangers_do_not_verify_as_each_other():
+    blurred = [photo(n, 1).filter(ImageFilter.GaussianBlur(7)) for n in PEOPLE]
+    faces = [look("deep", image, detect=False)[0] for image in blurred]
+    model = Recogniser(engine("deep"))
+    verdicts = [model.verify(a, b) for a in faces for b in faces if a is not b]
+    assert {(verdict.match, verdict.reason) for verdict in verdicts} == {(False, "low_quality")}
+    assert model.verify(face("deep", 2, 1), face("deep", 2, 2)).match
+
+
+def test_texture_gets_weight_only_where_the_network_fails():
+    def in_shadow(number, photo):
+        light = np.linspace(0, 1, 92)[:: (-1) ** photo] ** 4 * 0.3 + 0.02
+        dim = Image.fromarray((np.asarray(orl(number, photo)) * light).astype(np.uint8))
+        return look("deep", dim, detect=False)[0]
+
+    shaded = [person(n, [in_shadow(n, photo) for photo in range(1, 6)]) for n in PEOPLE]
+    assert gallery("deep").weights == {"embedding": 1}
+    assert Recogniser(engine("deep"), shaded).weights["texture"] >= 0.5
+
+
+@every_engine
+def test_a_shortlist_finds_whom_the_full_search_finds(name, monkeypatch):
+    probes = [face(name, number, 1) for number in PEOPLE]
+    full = [gallery(name).rank(each.views, 1)[0] for each in probes]
+    monkeypatch.setattr(recogniser, "EVERYONE", 4)
+    monkeypatch.setattr(recogniser, "SHORTLIST", 3)
+    short = [gallery(name).rank(each.views, 1)[0] for each in probes]
+    assert [each.person for each in short] == [each.person for each in full]
+    assert [each.score for each in short] == pytest.approx([each.score for each in full], abs=1e-5)
+
+
+@every_engine
+def test_a_checkpoint_has_a_feature_row_for_each_id_and_restores_the_scores(name):
+    model = gallery(name)
+    ids, arrays = model.checkpoint()
+    assert len(ids) == len(arrays["features"]) == len(PEOPLE) * (3 if name == "paper" else 1)
+    restored = Recogniser(engine(name), model.people.values(), arrays)
+    probes = [face(name, 2, 6)]
+    assert scores(restored, probes) == [pytest.approx(scores(model, probes)[0], abs=1e-6)]
+
+
+@good_engines
+def test_the_audit_finds_planted_mistakes(name):
+    wrong = person(2, [face(name, 2, number) for number in (1, 2, 3, 4)] + [face(name, 3, 6)])
+    again = person("again", [face(name, 7, number) for number in (6, 7, 8)])
+    model = gallery(name, photos=range(1, 6))
+    assert audit(model).duplicates == []
+    found = audit(model.changed([wrong, again]))
+    assert ("2", 4, "3") in [(each.person, each.face, each.resembles) for each in found.mislabelled]
+    assert [(each.person, each.other) for each in found.duplicates] == [("7", "again")]
