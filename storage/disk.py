@@ -60,7 +60,7 @@ def reporting() -> Iterator[None]:
         yield
     except OSError as error:
         raise DiskFailure(
-            f"The data folder cannot be used: {error.strerror}. "
+            f"The data folder cannot be used: {error}. "
             "Check its free space and permissions, then try again."
         ) from error
 

@@ -125,7 +125,7 @@ class FileStore:
                 moved_to = None
                 if set_aside:
                     moved_to = str(disk.set_aside(self._records_file, self._path / "damaged"))
-                found.append(Damage(str(self._records_file), str(error), moved_to))
+                found.append(Damage.of(error, str(self._records_file), moved_to))
             for _, folder in sorted(self._folders.items()):
                 found += folder.check(set_aside)
         return found

@@ -114,7 +114,7 @@ class Folder:
                         records.decode_person(path.read_bytes(), path.stem, str(path))
                 except Damaged as error:
                     moved_to = self._set_aside(path) if set_aside else None
-                    found.append(Damage(str(path), str(error), moved_to))
+                    found.append(Damage.of(error, str(path), moved_to))
         return found
 
     @contextmanager

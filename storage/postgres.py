@@ -174,9 +174,11 @@ class PostgresStore:
         found = []
         people = self._run("select gallery, id from facecca_people order by gallery, id")
         for gallery, person in people:
-            if problem := self._problem(gallery, person):
+            try:
+                self._read_whole(gallery, person)
+            except Damaged as error:
                 moved_to = self._set_aside(gallery, person) if set_aside else None
-                found.append(Damage(_place(gallery, person), problem, moved_to))
+                found.append(Damage.of(error, _place(gallery, person), moved_to))
         return found
 
     def close(self) -> None:
@@ -201,18 +203,14 @@ class PostgresStore:
             views: dict[str, bytes | None] = dict(self._run(sql, (gallery, ids)))
             yield from ((entry, records.decode_views(views.get(entry.id))) for entry in some)
 
-    def _problem(self, gallery: str, person: str) -> str | None:
+    def _read_whole(self, gallery: str, person: str) -> None:
         sql = (
             "select header, record from facecca_people "
             "where gallery = %s and id = %s and header is not null"
         )
-        try:
-            for header, record in self._run(sql, (gallery, person)):
-                records.decode_entry(header, person, _place(gallery, person))
-                records.decode_person(record or b"", person, _place(gallery, person))
-        except Damaged as error:
-            return str(error)
-        return None
+        for header, record in self._run(sql, (gallery, person)):
+            records.decode_entry(header, person, _place(gallery, person))
+            records.decode_person(record or b"", person, _place(gallery, person))
 
     def _set_aside(self, gallery: str, person: str) -> str:
         with self.locked(gallery):

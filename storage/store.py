@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from storage.errors import Damaged
 from storage.records import Crop, Entry, Views
 
 CHECK_HINT = "Run `facecca check` to list what is damaged, and to set it aside."
@@ -58,7 +59,11 @@ class Damage:
 
     place: str
     problem: str
-    moved_to: str | None = None
+    moved_to: str | None
+
+    @classmethod
+    def of(cls, error: Damaged, place: str, moved_to: str | None) -> "Damage":
+        return cls(place, str(error).replace(place, "It", 1), moved_to)
 
 
 class Store(Protocol):

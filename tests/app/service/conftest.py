@@ -1,0 +1,39 @@
+from contextlib import ExitStack
+
+import pytest
+
+from app.service.opening import open_store
+from app.service.service import Service
+from tests.app.service.people import engine
+from tests.storage.stores import postgres, reopen
+
+__all__ = ["postgres", "reopen"]
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def start(data):
+    """Starts a service on the test's data folder or on a database, after stopping the last."""
+    with ExitStack() as stack:
+
+        def start(name="classic", url=None, **options):
+            stack.close()
+            store = open_store(data, url)
+            stack.callback(store.close)
+            return stack.enter_context(Service(store, engine(name), **options))
+
+        yield start
+
+
+@pytest.fixture
+def service(start):
+    return start()
+
+
+@pytest.fixture
+def gallery(service):
+    return service.gallery()

@@ -1,0 +1,49 @@
+"""Enrolled ORL people for the service's tests. Crops skip detection, which keeps them quick."""
+
+from functools import cache
+from pathlib import Path
+
+from app.service.options import Photo, Search
+from model.engines import load_engine
+from tests.faces import encode, orl
+
+CROPPED = Search(detect=False)
+
+
+@cache
+def engine(name="classic"):
+    return load_engine(name, models=Path("unused"))
+
+
+@cache
+def crop(person, number):
+    return encode(orl(person, number))
+
+
+def enrol(gallery, label, person, numbers=(1, 2, 3), **options):
+    """The ids of the faces."""
+    photos = [Photo(label, crop(person, number)) for number in numbers]
+    result = gallery.enrol(photos, CROPPED, **options)
+    assert result.rejected == []
+    return [face.face_id for face in result.enrolled]
+
+
+def who(gallery, person, number=1):
+    return gallery.identify(crop(person, number), CROPPED).faces[0].label
+
+
+def scores(gallery, person=7, number=9):
+    [face] = gallery.identify(crop(person, number), CROPPED, top=50).faces
+    return {candidate.label: candidate.score for candidate in face.candidates}
+
+
+def counts(gallery):
+    return {person.label: len(person.faces) for person in gallery.people().items}
+
+
+def state(gallery):
+    """All that a user can see of who is stored, apart from ids."""
+    return {
+        person.label: (person.metadata, [gallery.face_image(face.id) for face in person.faces])
+        for person in gallery.people().items
+    }
