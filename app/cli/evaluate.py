@@ -59,7 +59,7 @@ def evaluate(
     min_face: MinFace = None,
     as_json: Json = False,
 ) -> None:
-    """Measure the error rates on your own photos, with no server."""
+    """Measure the error rates on your own photos."""
     from app.api.workers import usable_cores
     from app.cli.parallel import in_parallel
     from app.cli.remote import reworded

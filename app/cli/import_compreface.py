@@ -42,7 +42,7 @@ def import_compreface(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Copy the people of a CompreFace service, which is only read."""
+    """Copy the people of a CompreFace service."""
     from app.cli.connection import connect
     from app.cli.enroller import Enroller, Photo, report
     from app.cli.remote import Remote, address

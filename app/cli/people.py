@@ -19,7 +19,7 @@ def people(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """List the enrolled people, with the number of faces that each has."""
+    """List the people, and how many faces each has."""
     from app.cli.connection import connect
 
     found: list[dict[str, Any]] = []

@@ -6,12 +6,14 @@ import re
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from app.cli.photos import SUFFIXES
 from app.cli.terminal import Failure
 
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 20
+RESAVE = 'In a spreadsheet, save it as "CSV UTF-8".'
 # A column's usual heading, then those that count when no column has it.
 HEADINGS = {
     "path": {"file", "filename", "filepath", "image", "imagepath", "photo", "photopath", "picture"},
@@ -41,6 +43,9 @@ def read_photo_list(file: Path) -> list[tuple[Path, str]]:
     """Each row's photo and label. A relative path starts from the file's own folder."""
     try:
         text = file.read_text(encoding="utf-8-sig")
+        if "\0" in text:
+            raise _Unclear(f"It holds NUL characters, as UTF-16 does. {RESAVE}")
+        text = re.sub(r"\Asep=.$", "", text, flags=re.MULTILINE)  # a hint for Excel
         delimiter, layout = _layout(text)
         start = layout.heading.line if layout.heading else 0
         return [
@@ -49,7 +54,7 @@ def read_photo_list(file: Path) -> list[tuple[Path, str]]:
             if row.line > start and not (layout.heading and row.cells == layout.heading.cells)
         ]
     except UnicodeDecodeError:
-        problem = 'It is not text in UTF-8. In a spreadsheet, save it as "CSV UTF-8".'
+        problem = f"It is not text in UTF-8. {RESAVE}"
     except _Unclear as error:
         problem = str(error)
     raise Failure("bad_csv", f"{file}: {problem}")
@@ -86,7 +91,8 @@ def _layout(text: str) -> tuple[str, Layout]:
                     "Call one `path` and one `label`."
                 )
             if paths and labels:
-                return delimiter, Layout(paths[0], labels[0], len(row.cells), row)
+                width = max(column + 1 for column, cell in enumerate(row.cells) if cell)
+                return delimiter, Layout(paths[0], labels[0], width, row)
 
     for delimiter, rows in tops.items():
         cells = rows[0].cells if rows else []
@@ -94,9 +100,7 @@ def _layout(text: str) -> tuple[str, Layout]:
             first, second = map(_names_a_photo, cells[:2])
             if first != second:
                 return delimiter, Layout(int(second), int(first), 2, None)
-    if "\0" in text:
-        raise _Unclear('It is not text in UTF-8. In a spreadsheet, save it as "CSV UTF-8".')
-    raise _Unclear("It needs a heading row with the columns `path` and `label`.")
+    raise _Unclear("No row names the columns. Add a heading row with `path` and `label`.")
 
 
 def _columns(row: Row, heading: str) -> list[int]:
@@ -113,17 +117,16 @@ def _entry(row: Row, layout: Layout, folder: Path) -> tuple[Path, str]:
     if any(row.cells[layout.width :]):
         raise _Unclear(
             f"Line {row.line} has more than {layout.width} cells. "
-            "Put a value that holds the separator in double quotes."
+            "Put a value that holds the separator in double quotes, and give each column a heading."
         )
     cells = row.cells + [""] * layout.width
     path, label = cells[layout.path], cells[layout.label]
     if not path or not label:
         raise _Unclear(f"Line {row.line} has no {'label' if path else 'path'}.")
-    if "\0" in path:
-        raise _Unclear(f"Line {row.line} has a NUL character in its path.")
     if MANGLED.fullmatch(label):
         raise _Unclear(
             f"Line {row.line} has the label {label}, which a spreadsheet has put in place of the "
             "real one. Format the column as text, and enter it again."
         )
-    return folder / path.replace("\\", "/"), label
+    # A pasted no-break space would make a second person who looks the same in every list.
+    return folder / path.replace("\\", "/"), normalize("NFC", re.sub("[\xa0\u202f]", " ", label))

@@ -29,6 +29,7 @@ def save_plots(trial: Trial, figures: Figures, folder: Path) -> list[Path]:
             f"{figures.engine} engine, {figures.people:,} enrolled; {len(trial.known):,} photos of "
             f"them, {len(trial.strangers):,} of {strangers}",
             fontsize="small",
+            pad=10,
         )
         files.append(folder / f"{name}.png")
         figure.savefig(files[-1])

@@ -1,0 +1,57 @@
+import socket
+import time
+
+import pytest
+
+from app.cli.connection import owner_key
+from app.cli.remote import address
+from app.cli.terminal import Failure
+from app.settings import Settings
+from tests.server import facecca
+
+
+def test_the_server_and_its_key_are_found_by_the_servers_own_settings(serve, proxy, monkeypatch):
+    seen = []
+    monkeypatch.setenv("http_proxy", proxy(lambda path, _: seen.append(path) or (500, {}, b"")))
+    monkeypatch.setenv("no_proxy", "")
+    own = serve(api_key=None)
+    done = facecca("people", "--data", own.data, port=own.port)
+    assert (done.returncode, done.stderr, seen) == (0, "0 people, 0 faces.\n", [])
+
+
+def test_the_owners_key_is_for_loopback_alone():
+    settings = Settings(api_key="secret")
+    for near in ("localhost:8000", "https://127.0.0.2", "http://[::1]:1/faces"):
+        assert owner_key(address(near), settings) == "secret"
+    for far in ("192.0.2.1", "localhost.example", "127.0.0.1.example", "localhost@faces.example"):
+        with pytest.raises(Failure, match="only to a loopback address"):
+            owner_key(address(far), settings)
+
+
+def test_each_kind_of_failure_has_its_status(tmp_path, server):
+    kiosk = server.http.post("/keys", json={"role": "identify"}).json()
+    assert facecca("people", url=server.url, key=kiosk["key"]).returncode == 5
+    server.http.delete(f"/keys/{kiosk['id']}")
+    assert facecca("people", url=server.url, data=tmp_path).returncode == 5
+    assert "FACECCA_API_KEY" in facecca("people", url=server.url, api_key="wrong").stderr
+    assert facecca("people", url="ftp://", key="any").returncode == 1
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert facecca("people", port=deaf.getsockname()[1], key="any").returncode == 4
+
+
+def test_a_busy_server_gets_the_time_that_it_asks_for(run, proxy):
+    tries = []
+
+    def meddle(*_):
+        tries.append(time.monotonic())
+        return len(tries) == 1 and (503, {"Retry-After": "2"}, b"")
+
+    assert run("people", url=proxy(meddle)).returncode == 0
+    assert tries[1] - tries[0] >= 2
+    assert run("people", url=proxy(lambda *_: (503, {"Retry-After": "999"}, b""))).returncode == 4
+
+
+def test_a_redirect_is_reported_and_not_followed(server, run, proxy):
+    done = run("people", url=proxy(lambda *_: (307, {"Location": f"{server.url}/people"}, b"")))
+    assert (done.returncode, f"It points to {server.url}" in done.stderr) == (1, True)
