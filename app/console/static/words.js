@@ -1,0 +1,29 @@
+// Numbers and the API's codes, in words.
+
+const PLURALS = { person: "people" };
+
+export const number = (value) => value.toLocaleString("en");
+export const score = (value) => value.toFixed(2);
+
+export const count = (amount, noun) =>
+  `${number(amount)} ${amount === 1 ? noun : (PLURALS[noun] ?? `${noun}s`)}`;
+
+export const percent = (share) =>
+  share.toLocaleString("en", { style: "percent", maximumSignificantDigits: 2 });
+
+/** Why a face got no name. */
+export const REASONS = {
+  unknown: { title: "Unknown", text: "Nobody enrolled is close enough." },
+  low_quality: { title: "Too poor to tell", text: "Try a closer, sharper or brighter photo." },
+  ambiguous: {
+    title: "Not sure",
+    text: "Two people score alike, or a better face in this photo took the name.",
+  },
+};
+
+/** The API's own message, unless that speaks of query options for which the console has buttons. */
+export function refusal({ code, message, boxes }) {
+  if (code === "no_face") return "No face was found.";
+  if (code === "multiple_faces") return `This photo has ${count(boxes.length, "face")}.`;
+  return message;
+}
