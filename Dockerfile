@@ -1,0 +1,45 @@
+# Any glibc image with Python 3.11 or later and its venv module. Alpine lacks the wheels.
+ARG BASE=python:3.11-slim
+
+FROM ${BASE} AS build
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/facecca/bin:$PATH
+WORKDIR /source
+
+COPY requirements.txt .
+RUN python3 -m venv /opt/facecca \
+    && pip install --no-deps --only-binary :all: --requirement requirements.txt \
+    && find /opt/facecca -path '*/scipy/*' -name tests -prune -exec rm -r {} +
+
+COPY . .
+RUN pip install --no-deps . && pip uninstall --yes pip setuptools
+
+# The networks come from ./models or else a download, and must match their hashes either way.
+# FACECCA_OFFLINE=1 forbids the download. NETWORKS=none leaves them out, for the classic engine.
+ARG FACECCA_OFFLINE=0
+ARG NETWORKS=required
+RUN mkdir -p models /opt/facecca/models \
+    && if [ "$NETWORKS" != none ]; then \
+        facecca models fetch --models models && install -m 644 models/*.onnx /opt/facecca/models; \
+    fi \
+    && install -m 644 deploy/healthcheck.py /opt/facecca
+
+FROM ${BASE}
+RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data facecca \
+    && install -d -m 700 -o facecca -g facecca /data
+COPY --from=build /opt/facecca /opt/facecca
+
+# Only /data need be writable. A replica keeps nothing there but the archive of a running restore.
+ENV PATH=/opt/facecca/bin:$PATH \
+    TMPDIR=/data \
+    FACECCA_DATA=/data \
+    FACECCA_HOST=0.0.0.0 \
+    FACECCA_MODELS=/opt/facecca/models \
+    FACECCA_OFFLINE=1
+USER 10001:10001
+VOLUME /data
+EXPOSE 8000
+
+# A change of engine relearns every face before the first answer. The first success ends the wait.
+HEALTHCHECK --start-period=1h --interval=10s --timeout=10s \
+    CMD ["python3", "-IS", "/opt/facecca/healthcheck.py"]
+CMD ["facecca", "serve"]

@@ -1,0 +1,218 @@
+"""Builds the image and runs it, with no Docker engine. As root, on Debian, in about ten minutes:
+
+    FACECCA_MODELS=DIR pytest -s deploy/check_image.py
+
+It needs buildah, debootstrap and Docker Compose, and takes the networks from DIR.
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import ssl
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import Image
+
+from tests.faces import encode, photo
+from tests.postgres import cluster
+from tests.server import OWNER_KEY, Server
+
+ROOT = Path(__file__).parents[1]
+BASE = "localhost/facecca-base"
+BUILDAH = {"BUILDAH_ISOLATION": "chroot", "STORAGE_DRIVER": "vfs"}
+MEGABYTE = 1 << 20
+
+
+def run(*command, **variables):
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    """`build(tag, models, **arguments)` builds a copy of the checkout."""
+    os.environ.update(BUILDAH)
+    if BASE not in run("buildah", "images", "--format", "{{.Name}}").split():
+        run(ROOT / "deploy/debian-base.sh", BASE)
+    pip = tmp_path_factory.mktemp("pip") / "pip.conf"
+    pip.write_text("[global]\ncert = /etc/host.crt\n")
+    authorities = ssl.get_default_verify_paths().cafile
+
+    def build(tag, models=None, **arguments):
+        context = tmp_path_factory.mktemp("context")
+        unwanted = shutil.ignore_patterns(".git", ".venv*", "data", "models")
+        shutil.copytree(ROOT, context, ignore=unwanted, dirs_exist_ok=True)
+        if models:
+            shutil.copytree(models, context / "models")
+        arguments |= {"BASE": BASE, "FACECCA_OFFLINE": 1}
+        run(
+            *("buildah", "build", "--format=docker", "--pull-never", f"--tag={tag}"),
+            *(f"--build-arg={name}={value}" for name, value in arguments.items()),
+            *(f"--volume={authorities}:/etc/host.crt:ro", f"--volume={pip}:/etc/pip.conf:ro"),
+            context,
+        )
+        return tag
+
+    return build
+
+
+@pytest.fixture(scope="module")
+def image(build):
+    return build("localhost/facecca", os.environ["FACECCA_MODELS"])
+
+
+class Container(Server):
+    """The image's own command, user and health check. It shares this machine's network."""
+
+    def __init__(self, name, volume, **settings):
+        self.config = json.loads(run("buildah", "inspect", name))["Docker"]["config"]
+        self.root = Path(run("buildah", "mount", name))
+        if not volume.exists():  # as Docker fills a new volume, owner and mode included
+            run("cp", "--archive", self.root / "data", volume)
+        run("buildah", "config", "--volume=/data-", name)  # or its own volume would hide ours
+        # buildah has no --read-only, so close the places that anybody may write to.
+        run("find", self.root, "-type", "d", "-perm", "-o+w", "-exec", "chmod", "o-w", "{}", "+")
+        super().__init__(volume)
+        settings |= {"host": "127.0.0.1", "port": self.port}
+        variables = [f"--env=FACECCA_{key.upper()}={value}" for key, value in settings.items()]
+        self.inside = ["buildah", "run", f"--volume={volume}:/data", *variables, name, "--"]
+        self.command = [*self.inside, *self.config["Cmd"]]
+
+    def start(self):
+        super().start()
+        self.key = self.run("facecca", "key")
+        self.http = self.client(self.key)
+        return self
+
+    def run(self, *command):
+        return run(*self.inside, *command)
+
+    def is_healthy(self):
+        check = [*self.inside, *self.config["Healthcheck"]["Test"][1:]]
+        return subprocess.run(check, capture_output=True).returncode == 0
+
+    @property
+    def pid(self):
+        """The server's: the last descendant of buildah."""
+        pid = self.process.pid
+        while children := [
+            child
+            for file in Path(f"/proc/{pid}/task").glob("*/children")
+            for child in file.read_text().split()
+        ]:
+            pid = int(children[0])
+        return pid
+
+    def status(self, field):
+        return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1])
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process.poll() is None:
+            os.kill(self.pid, how)
+        return self.process.wait(timeout=60)
+
+
+@contextmanager
+def container(image, volume, **settings):
+    name = run("buildah", "from", "--pull-never", image)
+    try:
+        with Container(name, volume, **settings) as running:
+            yield running
+    finally:
+        run("buildah", "rm", name)
+
+
+def enrol_people(server, count):
+    for person in range(1, count + 1):
+        photos = (encode(photo(person, number)) for number in range(1, 6))
+        server.enrol(f"p{person}", *photos).raise_for_status()
+
+
+def names(server, image):
+    return [face["label"] for face in server.identify(image).raise_for_status().json()["faces"]]
+
+
+def phone_photo():
+    """50 megapixels, with a sensor's grain so that the files are as large as real ones."""
+    picture = Image.new("RGB", (8192, 6144), "grey")
+    picture.paste(photo(1, 6).resize((2800, 3200)), (2700, 1400))
+    grain = np.random.default_rng(0).integers(0, 12, (6144, 8192, 1), np.uint8)
+    return Image.fromarray(np.minimum(np.asarray(picture), 244) + grain)
+
+
+@pytest.mark.parametrize("folder", [ROOT, ROOT / "deploy"], ids=["single", "replicas"])
+def test_compose_accepts_the_file_and_publishes_on_loopback(folder):
+    compose = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
+    command = [*compose, "--file", folder / "docker-compose.yml", "config", "--format=json"]
+    services = json.loads(run(*command, FACECCA_API_KEY="k", POSTGRES_PASSWORD="p"))["services"]
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert [port["host_ip"] for port in ports] == ["127.0.0.1"]
+    assert services["facecca"]["read_only"]
+
+
+def test_a_new_container_on_the_same_volume_knows_everybody(image, tmp_path):
+    with container(image, tmp_path / "volume") as first:
+        assert first.http.get("/health").json()["engine"] == "deep"
+        assert first.is_healthy()
+        assert first.status("Uid") == 10001
+        writable = "find / -xdev -writable ! -type l ! -path '/dev*' 2>/dev/null; true"
+        assert set(first.run("sh", "-c", writable).split()) <= {"/data", "/proc"}
+        enrol_people(first, 3)
+        assert first.stop() == 0
+        assert not first.is_healthy()
+        for name, path in {"the image": first.root, "of it ours": first.root / "opt"}.items():
+            print(f"\n{name}: {int(run('du', '-sb', path).split()[0]) / MEGABYTE:.0f} MB", end="")
+    with container(image, tmp_path / "volume") as second:
+        assert second.key == first.key
+        assert names(second, encode(photo(2, 6))) == ["p2"]
+        assert names(second, encode(photo(20, 1))) == [None]
+
+
+def test_it_serves_within_512_mb(image, tmp_path):
+    pillow_heif.register_heif_opener()
+    large = phone_photo()
+    probes = {
+        "a portrait": encode(photo(1, 6)),
+        "a 50 MP JPEG": encode(large),
+        "a 50 MP HEIC, tiled": encode(
+            large, "HEIF", quality=50, tile_size=512, enc_params={"preset": "ultrafast"}
+        ),
+    }
+    with container(image, tmp_path / "volume") as server:
+        enrol_people(server, 40)
+        for name, probe in probes.items():
+            assert names(server, probe) == ["p1"]
+            peak = server.status("VmHWM") / 1024
+            print(f"\npeak after {name} of {len(probe) / MEGABYTE:.1f} MB: {peak:.0f} MB", end="")
+    assert peak <= 512
+
+
+def test_a_replica_can_restore(image, tmp_path):
+    with cluster() as postgres:
+        settings = {"database_url": postgres.new_database(), "api_key": OWNER_KEY}
+        with container(image, tmp_path / "volume", **settings) as replica:
+            enrol_people(replica, 2)
+            archive = replica.http.get("/backup").content
+            replica.http.delete("/people/p2").raise_for_status()
+            replica.http.post("/restore?replace=true", content=archive).raise_for_status()
+            assert names(replica, encode(photo(2, 6))) == ["p2"]
+            postgres.stop()
+            assert not replica.is_healthy()
+    assert not list(replica.data.iterdir())
+
+
+def test_a_build_without_networks_must_be_asked_for(build, tmp_path):
+    with pytest.raises(AssertionError, match=r"\.onnx is missing"):
+        build("localhost/facecca-classic")
+    with container(build("localhost/facecca-classic", NETWORKS="none"), tmp_path / "v") as server:
+        assert server.http.get("/health").json()["engine"] == "classic"
+        enrol_people(server, 3)
+        assert names(server, encode(photo(2, 6))) == ["p2"]
