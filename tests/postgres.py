@@ -20,8 +20,10 @@ def _programs():
 
 
 class Cluster:
-    def __init__(self, programs, folder):
-        self._programs, self.folder = programs, folder
+    """It skips fsync unless `durable`: stopping a process, however rudely, cuts no power."""
+
+    def __init__(self, programs, folder, durable):
+        self._programs, self.folder, self._durable = programs, folder, durable
         self._as_user = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             user = pwd.getpwnam("nobody")
@@ -52,6 +54,7 @@ class Cluster:
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -c unix_socket_directories=''"
+        options += f" -c fsync={self._durable}"
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
 
     def stop(self, mode="fast"):
@@ -71,7 +74,7 @@ class Cluster:
 
 
 @contextmanager
-def cluster():
+def cluster(durable=False):
     """A running `Cluster`, gone afterwards. Skips the test where PostgreSQL is not installed."""
     pytest.importorskip("psycopg")
     programs = _programs()
@@ -79,7 +82,7 @@ def cluster():
         pytest.skip("PostgreSQL is not installed (no initdb)")
     # Not under pytest's own folder, which another user cannot enter.
     with tempfile.TemporaryDirectory(prefix="facecca-postgres-") as folder:
-        server = Cluster(programs, Path(folder))
+        server = Cluster(programs, Path(folder), durable)
         server.start()
         try:
             yield server
