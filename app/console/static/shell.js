@@ -5,7 +5,7 @@ import { button, field } from "./parts/controls.js";
 import { dialog } from "./parts/dialog.js";
 import { h } from "./parts/dom.js";
 import { icon } from "./parts/icons.js";
-import { brand, emptyState, withCode } from "./parts/page.js";
+import { brand, emptyState, spinner, withCode } from "./parts/page.js";
 import { address, currentRoute, remember, replaceScreen } from "./route.js";
 import { auditScreen } from "./screens/audit.js";
 import { enrolScreen } from "./screens/enrol.js";
@@ -22,7 +22,7 @@ const SCREENS = new Map([
   ["enrol", { title: "Enrol", draw: enrolScreen }],
   ["people", { title: "People", draw: peopleScreen }],
   ["person", { title: "People", draw: personScreen, under: "people" }],
-  ["audit", { title: "Audit", draw: auditScreen }],
+  ["audit", { title: "Audit", draw: auditScreen, waiting: "Comparing every face…" }],
   ["model", { title: "Model", draw: modelScreen }],
 ]);
 
@@ -45,10 +45,10 @@ export function shell(app, { key, me, health, galleries }) {
     const { signal } = (visit = new AbortController());
     const { screen, options } = currentRoute();
     const name = manages && SCREENS.has(screen) ? screen : "identify";
-    const { title, draw, under = name } = SCREENS.get(name);
+    const { title, draw, waiting, under = name } = SCREENS.get(name);
     document.title = `${title} · facecca`;
     for (const tab of tabs) tab.ariaCurrent = tab.hash === address(under) ? "page" : null;
-    view.replaceChildren(h("div.spinner", { role: "progressbar", "aria-label": "Loading" }));
+    view.replaceChildren(spinner(waiting));
     const drawn = await draw({ api, options, manages, signal }).catch((error) =>
       emptyState("warning", "This cannot be shown", error.message, button("Try again", show)),
     );

@@ -17,6 +17,8 @@ export const personLink = (label) =>
 export const withCode = (text) =>
   text.split("`").map((piece, index) => (index % 2 ? h("code", {}, piece) : piece));
 
+export const spinner = (text = "Loading…") => h("p.spinner.muted", { role: "status" }, text);
+
 export function heading(title, subtitle, ...actions) {
   return h(
     "header.heading",

@@ -3,6 +3,9 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
+// EXIF's orientation entry with any value but "upright", in either byte order.
+const TURNED = /\x01\x12\0\x03\0\0\0\x01\0[\x02-\x08]|\x12\x01\x03\0\x01\0\0\0[\x02-\x08]/;
+
 /** A stored face. It takes the key to read one, so a plain `src` cannot. */
 export const faceThumbnail = (api, id) => thumbnail(() => id && api.faceImage(id));
 
@@ -28,6 +31,7 @@ export function thumbnail(load) {
 
 /** Resolves to a loaded `<img>`, or to null for a format such as HEIC that the browser lacks. */
 export async function imageOf(blob) {
+  if (await isTurnedWebp(blob)) return null;
   const src = URL.createObjectURL(blob);
   const image = await new Promise((resolve) => {
     const onload = () => resolve(element);
@@ -41,6 +45,13 @@ export async function imageOf(blob) {
   });
   URL.revokeObjectURL(src);
   return image;
+}
+
+/** The server obeys a WebP's orientation tag and Chromium does not, so boxes would miss faces. */
+async function isTurnedWebp(blob) {
+  const bytesAsText = async (part) => new TextDecoder("latin1").decode(await part.arrayBuffer());
+  if ((await bytesAsText(blob.slice(8, 12))) !== "WEBP") return false;
+  return TURNED.test(await bytesAsText(blob));
 }
 
 /** The part of an image or a canvas around one box. */

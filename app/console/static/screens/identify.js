@@ -5,7 +5,7 @@ import { openCamera } from "../parts/camera.js";
 import { button } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { acceptFiles, dropzone, pickButton } from "../parts/files.js";
-import { emptyState, firstSteps, heading } from "../parts/page.js";
+import { emptyState, firstSteps, heading, spinner } from "../parts/page.js";
 import { stage } from "../parts/stage.js";
 import { imageOf } from "../parts/thumbnail.js";
 import { toast } from "../parts/toast.js";
@@ -60,7 +60,7 @@ export async function identifyScreen({ api, manages, signal }) {
   async function showPhoto(file, { search = {}, chosen } = {}) {
     const current = begin();
     verdicts.ariaLive = "polite";
-    fill(verdicts, h("div.spinner"));
+    fill(verdicts, spinner("Looking for faces…"));
     const [image, answer] = await Promise.all([
       imageOf(file),
       api.identify(file, search).catch((error) => error),
