@@ -74,7 +74,7 @@ class Cluster:
 
 
 @contextmanager
-def cluster(durable=False):
+def cluster(durable=True):
     """A running `Cluster`, gone afterwards. Skips the test where PostgreSQL is not installed."""
     pytest.importorskip("psycopg")
     programs = _programs()

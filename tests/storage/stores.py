@@ -15,7 +15,7 @@ from tests.postgres import cluster
 
 @pytest.fixture(scope="session")
 def postgres():
-    with cluster() as server:
+    with cluster(durable=False) as server:
         yield server
 
 
