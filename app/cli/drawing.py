@@ -15,6 +15,7 @@ from model.picture import Picture
 
 SHORTEST, LONGEST = 480, 2048  # the copy's longer side: room for a name, and quick to make
 NAMED, NAMELESS, WHITE = (0, 122, 77), (176, 80, 0), (255, 255, 255)
+WEIGHT = 500
 
 _lettering = threading.Lock()  # OpenCV's fonts cannot be shared between threads
 
@@ -31,24 +32,23 @@ def draw_faces(image: bytes, faces: list[dict[str, Any]], copy: Path) -> None:
         colour = NAMED if face["label"] else NAMELESS
         cv2.rectangle(pixels, (left, top), (right, bottom), colour, max(2, side // 400))
         name = face["label"] or face["reason"].replace("_", " ") + "?"
-        size = int(np.clip((right - left) // 7, max(13, side // 90), side // 24))
         with _lettering:
-            _caption(pixels, printable(name), (left, bottom), size, colour)
+            _caption(pixels, printable(name), (left, bottom), right - left, colour)
     copy.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels).save(copy, "JPEG", quality=90)
 
 
 def _caption(
-    pixels: Pixels, name: str, corner: tuple[int, int], size: int, colour: tuple[int, int, int]
+    pixels: Pixels, name: str, corner: tuple[int, int], span: int, colour: tuple[int, int, int]
 ) -> None:
-    """A plate that hangs from the corner, moved and shrunk to stay inside the picture."""
+    """A plate that hangs from the corner: about `span` wide at most, if it stays readable."""
     text, font = legible(name)
     height, width = pixels.shape[:2]
-    length = cv2.getTextSize((0, 0), text, (0, 0), font, size, 500)[2]
-    if length + size > width:
-        size = max(6, size * width // (length + size))
-        length = cv2.getTextSize((0, 0), text, (0, 0), font, size, 500)[2]
-    plate = length + size * 2 // 3, size * 8 // 5
+    ems = cv2.getTextSize((0, 0), text, (0, 0), font, 100, WEIGHT)[2] / 100 + 0.7
+    side = max(height, width)
+    size = np.clip(span / max(ems, 7), max(12, side / 100), side / 24)
+    size = max(6, int(min(size, width / ems)))
+    plate = round(ems * size), size * 8 // 5
     x, y = max(0, min(corner[0], width - plate[0])), max(0, min(corner[1], height - plate[1]))
     cv2.rectangle(pixels, (x, y), (x + plate[0], y + plate[1]), colour, cv2.FILLED)
-    cv2.putText(pixels, text, (x + size // 3, y + size * 8 // 7), WHITE, font, size, 500)
+    cv2.putText(pixels, text, (x + size // 3, y + size * 8 // 7), WHITE, font, size, WEIGHT)

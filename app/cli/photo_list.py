@@ -13,6 +13,7 @@ from app.cli.terminal import Failure
 
 DELIMITERS = ",;\t|"
 TITLE_ROWS = 20
+LARGEST_LIST = 128 << 20
 RESAVE = 'In a spreadsheet, save it as "CSV UTF-8".'
 # A column's usual heading, then those that count when no column has it.
 HEADINGS = {
@@ -42,6 +43,8 @@ class _Unclear(Exception):
 def read_photo_list(file: Path) -> list[tuple[Path, str]]:
     """Each row's photo and label. A relative path starts from the file's own folder."""
     try:
+        if file.stat().st_size > LARGEST_LIST:
+            raise _Unclear(f"A list of photos may take {LARGEST_LIST >> 20} MB at most.")
         text = file.read_text(encoding="utf-8-sig")
         if "\0" in text:
             raise _Unclear(f"It holds NUL characters, as UTF-16 does. {RESAVE}")

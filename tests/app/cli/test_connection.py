@@ -1,4 +1,6 @@
+import shutil
 import socket
+import subprocess
 import time
 
 import pytest
@@ -17,6 +19,16 @@ def test_the_server_and_its_key_are_found_by_the_servers_own_settings(serve, pro
     own = serve(api_key=None)
     done = facecca("people", "--data", own.data, port=own.port)
     assert (done.returncode, done.stderr, seen) == (0, "0 people, 0 faces.\n", [])
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl program")
+def test_the_local_servers_own_certificate_is_trusted_and_no_other(tmp_path, serve):
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=kiosk"
+    subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True)
+    own = serve(tls_cert=cert, tls_key=key)
+    assert facecca("people", **own.settings).returncode == 0
+    assert "certificate verify failed" in facecca("people", url=own.url, key=own.key).stderr
 
 
 def test_the_owners_key_is_for_loopback_alone():

@@ -1,6 +1,7 @@
 import uuid
 
 import pytest
+from PIL import Image
 
 from app.cli import import_compreface
 from app.cli.remote import Remote, address
@@ -36,6 +37,14 @@ def test_people_move_over_and_those_without_a_photo_are_named(source, run, label
     asked.clear()
     assert len(run(*command).json["already_enrolled"]) == 3
     assert sum(path.endswith("/img") for path in asked) == 1
+
+
+def test_a_dry_run_foresees_a_photo_with_no_face(source, run, proxy):
+    wall = encode(Image.new("RGB", (200, 200)))
+    url = proxy(lambda path, _: source[1] in path and (200, {}, wall))
+    told = run("import-compreface", url, "--compreface-key", source[0], "--dry-run").stdout
+    assert f"Not enrolled: Lost/{source[1]}: No face was found." in told
+    assert "Would enrol 3 photos of 2 people." in told
 
 
 def test_every_page_is_read(server, source, monkeypatch):
