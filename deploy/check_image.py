@@ -1,4 +1,4 @@
-"""Builds the image and runs it, with no Docker engine. As root, on Debian, in about ten minutes:
+"""Builds the image and runs it, with no Docker engine. As root, on Debian, in a few minutes:
 
     FACECCA_MODELS=DIR pytest -s deploy/check_image.py
 
@@ -164,7 +164,7 @@ def test_a_new_container_on_the_same_volume_knows_everybody(image, tmp_path):
         assert first.is_healthy()
         assert first.status("Uid") == 10001
         writable = "find / -xdev -writable ! -type l ! -path '/dev*' 2>/dev/null; true"
-        assert set(first.run("sh", "-c", writable).split()) <= {"/data", "/proc"}
+        assert set(first.run("sh", "-c", writable).split()) - {"/proc"} == {"/data"}
         enrol_people(first, 3)
         assert first.stop() == 0
         assert not first.is_healthy()
