@@ -45,6 +45,7 @@ def measure(
 ) -> tuple[Tally, str]:
     """The answers of a new gallery, and the share of its photos that were refused."""
     options = {"gallery": uuid4().hex} | ({"detect": "false"} if cropped else {"face": "center"})
+    client.close()  # the server has dropped a connection that sat idle during the last run
     client.send("PUT", f"/galleries/{options['gallery']}")
     enrolled, probes = faces.split(k)
     result = client.enrol([(label, enrolment(path)) for label, path in enrolled], **options)

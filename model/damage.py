@@ -59,6 +59,14 @@ def _cut_off(pixels: Pixels, random: Random) -> Array:
     return cv2.resize(middle, (CROP_SIDE, CROP_SIDE))
 
 
+def _framed(pixels: Pixels, random: Random) -> Array:
+    """A tight crop after alignment: black where the forehead and the ears would be."""
+    left, top, right, bottom = np.array([20, 30, 92, 112]) + MARGIN + random.integers(-5, 6, 4)
+    framed = np.zeros_like(pixels)
+    framed[top:bottom, left:right] = pixels[top:bottom, left:right]
+    return framed
+
+
 def _masked(colour: tuple[int, int, int]) -> Damage:
     def apply(pixels: Pixels, random: Random) -> Array:
         outline = np.array([[14, 66], [56, 58], [98, 66], [92, 104], [56, 122], [20, 104]])
@@ -136,6 +144,8 @@ DAMAGES = (
     _side_lit(1),
     _side_lit(-1),
     Damage("cut off", _cut_off),
+    Damage("cut off", _framed),
+    Damage("cut off", lambda pixels, random: _framed(np.dstack([pixels.mean(axis=2)] * 3), random)),
     _masked((160, 200, 230)),
     _masked((25, 25, 25)),
     Damage("covered", _sunglasses),

@@ -8,6 +8,8 @@ from model.arrays import Array
 from model.projection import Features, Projection
 from model.view import Kind
 
+GROUPS = 8
+
 
 class Templates:
     """Some people's features under one projection."""
@@ -27,6 +29,11 @@ class Templates:
 
 
 def left_out_likeness(kind: Kind, projection: Projection, photos: Array) -> Array:
-    """The likeness of each of a person's several photos to the rest of them."""
-    rest = [np.delete(photos, index, axis=0) for index in range(len(photos))]
-    return Templates(kind, projection, rest).likeness(projection.features(photos)).diagonal()
+    """The likeness of each of a person's several photos to the rest of them.
+
+    Many photos are left out in groups, which keeps the cost linear.
+    """
+    each = np.arange(len(photos))
+    group = each % GROUPS
+    rest = [photos[group != number] for number in range(min(len(photos), GROUPS))]
+    return Templates(kind, projection, rest).likeness(projection.features(photos))[each, group]

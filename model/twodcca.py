@@ -11,9 +11,8 @@ i and T the sum of all, neither side needs the class-membership matrix Y (see do
     Σ_XY Σ_YY^g Σ_YX = Σ T_i T_iᵀ / n_i − T Tᵀ / N          Σ_XX = Σ A Aᵀ − T Tᵀ / N
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ import scipy.linalg
 
 from model.arrays import Array
 
-CLASSES_AT_ONCE = 64  # large enough for BLAS, small enough for the cache
+SAMPLES_AT_ONCE = 128  # large enough for BLAS, small enough for the cache
 
 
 class Scatter(NamedTuple):
@@ -50,8 +49,7 @@ class Sums:
         rows, columns = shape
         counts, total = np.zeros(2), np.zeros(shape)
         left, right = np.zeros((2, rows, rows)), np.zeros((2, columns, columns))
-        remaining = iter(classes)
-        while batch := list(islice(remaining, CLASSES_AT_ONCE)):
+        for batch in _batches(classes):
             samples = np.concatenate(batch, dtype=float)
             totals = np.array([each.sum(axis=0, dtype=float) / len(each) ** 0.5 for each in batch])
             counts += len(batch), len(samples)
@@ -83,6 +81,17 @@ class Sums:
             Scatter(self.left[1] - self.total @ self.mean.T, self.left[0] - self.left[1]),
             Scatter(self.right[1] - self.total.T @ self.mean, self.right[0] - self.right[1]),
         )
+
+
+def _batches(classes: Iterable[Array]) -> Iterator[list[Array]]:
+    batch, samples = [], 0
+    for each in classes:
+        batch.append(each)
+        if (samples := samples + len(each)) >= SAMPLES_AT_ONCE:
+            yield batch
+            batch, samples = [], 0
+    if batch:
+        yield batch
 
 
 class Directions(NamedTuple):

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from model.alignment import CROP_SIDE, MARGIN, TEMPLATE
+from model.alignment import MARGIN, TEMPLATE
 from model.arrays import Array, Pixels
 from model.finder import Sighting
 from model.runtime import Network
 
 STRIDES = (8, 16, 32)
 LARGEST = 300  # the widest face that it was trained on, in its input's pixels
-SECOND_LOOK = 96  # the side at which a crop is looked at again
+CLOSE_UP = 96  # the shorter side at which a picture is searched for faces wider than that
 SUSPECTED, CONFIRMED = 0.5, 0.6  # the confidence needed at the first look and at the second
 OVERLAP = 0.3
 
@@ -25,19 +25,17 @@ class YuNet:
     def find(self, pixels: Pixels) -> list[Sighting]:
         found = self._candidates(pixels, SUSPECTED)
         if (shorter := min(pixels.shape[:2])) > LARGEST:  # a close-up may be out of its range
-            scale = SECOND_LOOK / shorter
+            scale = CLOSE_UP / shorter
             small = cv2.resize(pixels, None, fx=scale, fy=scale)
             shrinking = np.array([[scale, 0, 0], [0, scale, 0]])
             found += [each.undone(shrinking) for each in self._candidates(small, SUSPECTED)]
         return _distinct(found)
 
     def refine(self, crop: Pixels) -> Array | None:
-        scale = SECOND_LOOK / CROP_SIDE
-        small = cv2.resize(crop, (SECOND_LOOK, SECOND_LOOK), interpolation=cv2.INTER_AREA)
-        found = self._candidates(small, CONFIRMED)
+        found = self._candidates(crop, CONFIRMED)
         if not found:
             return None
-        landmarks = (np.array([each.landmarks for each in found]) + 0.5) / scale - 0.5
+        landmarks = np.array([each.landmarks for each in found])
         # Neighbouring cells each vote for the same face; a face beside it is further off.
         distances = np.linalg.norm(landmarks - TEMPLATE - MARGIN, axis=2).mean(axis=1)
         if distances.min() > 30:
