@@ -131,6 +131,28 @@ def test_the_camera_enrols(console, tenant):
     assert name_of(tenant, *ON_CAMERA) == "Ada"
 
 
+def test_a_stopped_enrolment_lists_what_was_not_sent_and_carries_on(console, tenant):
+    crops = {
+        f"{number}.png": encode(orl(5, 1).rotate(number / 10 + 1), "PNG") for number in range(30)
+    }
+    console = console("Enrol")
+    held = []
+    console.page.route("**/enroll?*", lambda request: held.append(request))
+    console.page.get_by_label("already cropped").check()
+    console.choose("Choose photos", crops)
+    console.answer("Ada")
+    console.expect_text("Enrolling: 0 of 30")
+    console.press("Stop")
+    console.expect_text("6 not enrolled")
+
+    console.page.route("**/enroll?*", lambda request: request.continue_())
+    for request in held:
+        request.continue_()
+    console.press("Send the rest")
+    console.expect_text("30 faces enrolled")
+    assert people(tenant) == {"Ada": 30}
+
+
 def test_photos_that_missed_the_server_can_be_sent_again(console, tenant):
     console = console("Enrol")
     console.page.context.set_offline(True)

@@ -38,7 +38,7 @@ def test_a_correction_takes_only_that_very_photo_from_the_wrong_person(
     console = console("Identify")
     console.choose("Choose a photo", {"a.jpg": portrait(5, number)})
     console.expect_all(".tag", ["Bo"])
-    name_face(console, "Give the right name", "Ada")
+    name_face(console, "Wrong?", "Ada")
 
     console.expect_all(".tag", ["Ada"])
     assert people(tenant) == after

@@ -12,6 +12,7 @@ const PREVIEWED = 6;
 export async function labelled(api, files, typed) {
   // A hidden folder that was chosen on purpose is no stray.
   const photos = files.filter(({ path }) => !STRAY.test(path.replace(/^[^/]*/, "")));
+  photos.sort((a, b) => a.path.localeCompare(b.path));
   if (!photos.length) {
     toast("That folder holds no photos.", "bad");
     return [];

@@ -48,7 +48,7 @@ export function report(api, queue) {
       ? `Enrolling: ${number(done)} of ${number(done + pending)}`
       : `${count(enrolled.length - repeats, "face")} enrolled`;
     summary.textContent = [
-      `${count(done, "photo")} done`,
+      pending ? "It goes on while you use other screens" : count(done, "photo"),
       repeats && `${number(repeats)} already there`,
       rejected.length && `${number(rejected.length)} not enrolled`,
     ]

@@ -1,6 +1,6 @@
 // Getting files from the user, each as `{file, path, folder}`. A loose file has no folder.
 
-import { button } from "./controls.js";
+import { button, whileBusy } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
@@ -52,7 +52,9 @@ export function acceptFiles(take, signal) {
         const entry = item.webkitGetAsEntry();
         return entry?.isDirectory ? filesUnder(entry) : located(item.getAsFile(), "");
       });
-    if (items.length) take((await Promise.all(items)).flat());
+    if (!items.length) return;
+    await whileBusy(document.body, () => Promise.all(items)); // a large folder takes seconds
+    take((await Promise.all(items)).flat());
   }
 
   listen("dragover", (event) => highlight(event.dataTransfer.types.includes("Files")));

@@ -44,7 +44,7 @@ export function faceCard(picture, face, threshold, extra) {
 
 /** One step to enrol an unknown face or to correct a wrong name. `name` takes the label. */
 export function namingForm(api, face, name) {
-  const prompt = face.label ? "Wrong? Give the right name" : "Who is this?";
+  const prompt = face.label ? "Wrong? Type the name" : "Who is this?";
   const { input, element } = nameInput(api, { placeholder: prompt, "aria-label": prompt });
   return form(
     () => name(input.value),
@@ -52,7 +52,7 @@ export function namingForm(api, face, name) {
       "div.joined",
       {},
       element,
-      h("button.button", { class: !face.label && "primary" }, face.label ? "Correct" : "Enrol"),
+      h("button.button", { class: !face.label && "primary" }, face.label ? "Fix" : "Enrol"),
     ),
   );
 }

@@ -117,7 +117,7 @@ export async function identifyScreen({ api, manages, signal }) {
     fill(picture, element);
     fill(verdicts);
     setTools(
-      manages && button("Pause to name a face", () => hold(0), { icon: "pause", kind: "primary" }),
+      manages && button("Name a face", () => hold(0), { icon: "pause", kind: "primary" }),
       camera.turnButton(showCamera),
       button("Close the camera", showStart, { icon: "close" }),
     );
@@ -148,7 +148,7 @@ export async function identifyScreen({ api, manages, signal }) {
   return h(
     "div",
     {},
-    heading("Identify", "Find out who is in a photo, or in front of the camera.", tools),
+    heading("Identify", "Who is in a photo, or in front of the camera?", tools),
     h("div.workbench", {}, picture, verdicts),
   );
 }
