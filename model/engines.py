@@ -35,12 +35,14 @@ PIXELS = Kind(
     lambda cutout: cutout.grey(112, 92),
     each_photo,
     Recipe(rows=20, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=0.5),
+    margin=4,
 )
 TEXTURE = Kind(
     "texture",
     texture,
     mean,
-    Recipe(rows=32, columns=60, ridge=0.05, scatter_inertia=5, mean_inertia=2, erase_damage=True),
+    Recipe(rows=32, columns=60, ridge=0.05, scatter_inertia=5, mean_inertia=3, erase_damage=True),
+    margin=2,
 )
 # A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
 EMBEDDING = Recipe(
@@ -66,7 +68,7 @@ def design_engine(name: EngineName, models: Path, network: Path | None, provider
     weights = network / description.file if network else checked(models, MOBILEFACENET)
     fingerprint = f"{name}-{REVISION}-{description.digest(sha256(weights))}"
     embedder = Embedder(description, Network(weights, provider))
-    embedding = Kind("embedding", embedder, mean_at_length, EMBEDDING)
+    embedding = Kind("embedding", embedder, mean_at_length, EMBEDDING, margin=1)
     return Design(name, finder, [embedding, TEXTURE], 0.001, fingerprint)
 
 

@@ -26,6 +26,7 @@ CLEAR = 4.0  # deviations above the strangers at which a photo counts as recogni
 LEAST_GAIN = 0.1  # in the share of photos recognised, for which the second view is brought in
 SAME_PERSON = 1e-9  # two labels more alike than this share of strangers are taken for one person
 CAUTION = 0.5  # standard errors added to a deviation, which few pairs give only roughly
+SLIGHT = 0.1
 PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
 
 
@@ -39,6 +40,8 @@ class Trial:
     """Of each photo to each person of the other folds."""
     pair: Array
     """For each of those, a number that tells which two people it compares."""
+    sound: Array
+    """For each of those, whether it stands as it was, with little taken off for shared damage."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def _trial(view: View, sample: Sequence[Person]) -> Trial:
     people = [person.views[view.name][np.argsort(person.lots)[:PHOTOS]] for person in sample]
     folds = [range(start, len(people), FOLDS) for start in range(min(FOLDS, len(people)))]
     sums = [view.sums([people[index] for index in fold]) for fold in folds]
-    genuine, impostor, pair = [np.empty(0)], [], []
+    genuine, impostor, pair, sound = [np.empty(0)], [], [], []
     for number, fold in enumerate(folds):
         projection = view.train(reduce(add, sums[:number] + sums[number + 1 :]))
         others = np.setdiff1d(range(len(people)), fold)
@@ -86,13 +89,14 @@ def _trial(view: View, sample: Sequence[Person]) -> Trial:
         owners = np.repeat(fold, [len(people[index]) for index in fold])
         probes = projection.features(np.concatenate([people[index] for index in fold]))
         impostor.append(templates.likeness(probes).ravel())
+        sound.append(templates.discounts(probes).ravel() < SLIGHT)
         pair.append((owners[:, None] * len(people) + others).ravel())
         genuine += [
             left_out_likeness(view, projection, people[index])
             for index in fold
             if len(people[index]) > 1
         ]
-    return Trial(np.concatenate(genuine), np.concatenate(impostor), np.concatenate(pair))
+    return Trial(*map(np.concatenate, (genuine, impostor, pair, sound)))
 
 
 def _blend(first: Trial, second: Trial, share: float) -> Trial:
@@ -100,6 +104,7 @@ def _blend(first: Trial, second: Trial, share: float) -> Trial:
         (1 - share) * first.genuine + share * second.genuine,
         (1 - share) * first.impostor + share * second.impostor,
         first.pair,
+        second.sound,
     )
 
 
@@ -118,10 +123,12 @@ def _spread(views: Sequence[View], weights: dict[str, float], trial: Trial) -> S
     alike = sum(weight * tail.threshold(tail.spread(1), SAME_PERSON) for weight, tail in tails)
     _, pair, counts = np.unique(trial.pair, return_inverse=True, return_counts=True)
     distinct = np.bincount(pair, trial.impostor) / counts < alike
-    if not distinct.any():
+    # Poor photos are discounted to nothing, which would hide how alike the sound ones are.
+    telling = distinct[pair] & trial.sound
+    if not telling.any():
         return None
-    centre, deviation = Spread.of(fisher(trial.impostor[distinct[pair]]))
-    pairs = distinct.sum() / 2
+    centre, deviation = Spread.of(fisher(trial.impostor[telling]))
+    pairs = len(np.unique(pair[telling])) / 2
     usual = sum(weight * tail.deviation for weight, tail in tails)
     variance = (pairs * deviation**2 + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
     caution = 1 + CAUTION / np.sqrt(2 * pairs)

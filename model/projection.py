@@ -87,15 +87,18 @@ class Projection:
         return Features(identity, np.column_stack([kinds, shortness]).clip(min=0))
 
     def likeness(self, some: Features, others: Features) -> Array:
-        """(some, others), from −1 to 1.
+        """(some, others), from −1 to 1."""
+        cosines = some.identity @ others.identity.T
+        likeness: Array = np.maximum(cosines - self.discounts(some, others), cosines.clip(max=0))
+        return likeness
 
-        Damage moves all faces the same way, which makes strangers alike, so the damage that two
-        faces share counts against them. A poor photo loses nothing against a sound one.
+    def discounts(self, some: Features, others: Features) -> Array:
+        """(some, others): the damage that two faces share, which counts against them.
+
+        Damage moves all faces the same way, and so makes strangers alike. A poor photo loses
+        nothing against a sound one.
         """
-        cosines: Array = some.identity @ others.identity.T
-        if self._discount:
-            cosines = np.maximum(cosines - some.damage @ others.damage.T, np.minimum(cosines, 0))
-        return cosines
+        return self._discount * some.damage @ others.damage.T
 
     def _project(self, matrices: Array) -> Array:
         count, rows, columns = matrices.shape

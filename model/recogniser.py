@@ -202,7 +202,8 @@ class Recogniser:
         found, cosines = self._evidence, np.zeros(2)
         for view in self._used:
             usual = view.tail.spread(found.averaging)
-            bars = [view.tail.threshold(each, pair_rate) for each in (usual, found.spread or usual)]
+            rate = pair_rate / view.margin
+            bars = [view.tail.threshold(each, rate) for each in (usual, found.spread or usual)]
             cosines += self.weights[view.name] * np.array(bars)
         return to_score(cosines.max())
 

@@ -24,8 +24,13 @@ class Templates:
 
     def likeness(self, probes: Features) -> Array:
         """(probes, people)."""
-        each = self._projection.likeness(probes, self.features)
-        return np.maximum.reduceat(each, self._starts, axis=1)
+        return self._highest(self._projection.likeness(probes, self.features))
+
+    def discounts(self, probes: Features) -> Array:
+        return self._highest(self._projection.discounts(probes, self.features))
+
+    def _highest(self, by_template: Array) -> Array:
+        return np.maximum.reduceat(by_template, self._starts, axis=1)
 
 
 def left_out_likeness(kind: Kind, projection: Projection, photos: Array) -> Array:

@@ -37,6 +37,11 @@ class Kind:
     templates: Callable[[Array], Array]
     """From a person's (photos, h, l) to the matrices that a probe is compared with."""
     recipe: Recipe
+    margin: float
+    """How many times stricter than the promised rate to aim.
+
+    One camera and one light make strangers look alike, more so than in the prior's news photos.
+    """
 
 
 @dataclass(frozen=True)
