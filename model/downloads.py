@@ -74,10 +74,12 @@ def _fetch(models: Path, download: Download, progress: bool, timeout: float) -> 
             downloader=pooch.HTTPDownloader(timeout=timeout),
         )
     except ValueError:
-        raise NetworkUnavailable(f"The download of {download.name} fails its checksum.") from None
+        raise NetworkUnavailable(
+            f"The download of {download.name} fails its checksum. Run `facecca models fetch`."
+        ) from None
     except OSError as error:
         raise NetworkUnavailable(
             f"Cannot download {download.name} ({type(error).__name__}). "
-            f"Save {download.url} in {models} by other means."
+            f"Run `facecca models fetch` later, or save {download.url} in {models}."
         ) from None
     Path(path).chmod(0o644)  # public data, which an image's non-root user must read

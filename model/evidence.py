@@ -12,7 +12,7 @@ from operator import add
 import numpy as np
 
 from model.arrays import Array
-from model.impostors import Spread, fisher
+from model.impostors import Spread, Tail, fisher
 from model.person import Person
 from model.scoring import Templates, left_out_likeness
 from model.view import View
@@ -24,10 +24,15 @@ FOLDS = 3
 SHARES = (0.25, 0.5, 0.75, 0.9)  # of the weight, that the second view may get
 CLEAR = 4.0  # deviations above the strangers at which a photo counts as recognised
 LEAST_GAIN = 0.1  # in the share of photos recognised, for which the second view is brought in
-SAME_PERSON = 1e-9  # two labels more alike than this share of strangers are taken for one person
+
+SUSPICIOUS = 1e-5  # a likeness that only this share of strangers reach may be a mistake
+IDENTICAL = 1e-9  # and this one must be
+PEOPLE_A_MISTAKE = 3
 CAUTION = 0.5  # standard errors added to a deviation, which few pairs give only roughly
-SLIGHT = 0.1
+SLIGHT = 0.1  # a discount that leaves a score worth counting
 PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
+
+Weighted = Sequence[tuple[float, Tail]]
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Trial:
     impostor: Array
     """Of each photo to each person of the other folds."""
     pair: Array
-    """For each of those, a number that tells which two people it compares."""
+    """For each of those, the two people whom it compares, as two bits of a number."""
     sound: Array
     """For each of those, whether it stands as it was, with little taken off for shared damage."""
 
@@ -74,7 +79,8 @@ def gather(views: Sequence[View], sample: Sequence[Person], earlier: Evidence | 
         doubt = np.sqrt(_missed(trial) / len(trial.genuine))
         if _missed(trial) - _missed(blends[share]) > LEAST_GAIN + doubt:
             trial, weights = blends[share], {first.name: 1 - share, views[1].name: share}
-    return Evidence(key, weights, _spread(views, weights, trial), trial.genuine, averaging)
+    tails = [(weights[view.name], view.tail) for view in views if view.name in weights]
+    return Evidence(key, weights, _spread(tails, trial, len(sample)), trial.genuine, averaging)
 
 
 def _trial(view: View, sample: Sequence[Person]) -> Trial:
@@ -90,7 +96,7 @@ def _trial(view: View, sample: Sequence[Person]) -> Trial:
         probes = projection.features(np.concatenate([people[index] for index in fold]))
         impostor.append(templates.likeness(probes).ravel())
         sound.append(templates.discounts(probes).ravel() < SLIGHT)
-        pair.append((owners[:, None] * len(people) + others).ravel())
+        pair.append((2 ** owners[:, None] + 2**others).ravel())
         genuine += [
             left_out_likeness(view, projection, people[index])
             for index in fold
@@ -117,20 +123,34 @@ def _missed(trial: Trial) -> float:
     return float(np.mean(1 - np.tanh(deviations - CLEAR)) / 2)
 
 
-def _spread(views: Sequence[View], weights: dict[str, float], trial: Trial) -> Spread | None:
-    tails = [(weights[view.name], view.tail) for view in views if view.name in weights]
-    # Someone enrolled twice says nothing about strangers, and would lock everyone out.
-    alike = sum(weight * tail.threshold(tail.spread(1), SAME_PERSON) for weight, tail in tails)
-    _, pair, counts = np.unique(trial.pair, return_inverse=True, return_counts=True)
-    distinct = np.bincount(pair, trial.impostor) / counts < alike
+def _spread(tails: Weighted, trial: Trial, people: int) -> Spread | None:
     # Poor photos are discounted to nothing, which would hide how alike the sound ones are.
-    telling = distinct[pair] & trial.sound
+    telling = trial.sound & ~_mistaken(tails, trial, people)
     if not telling.any():
         return None
     centre, deviation = Spread.of(fisher(trial.impostor[telling]))
-    pairs = len(np.unique(pair[telling])) / 2
+    pairs = len(np.unique(trial.pair[telling]))
     usual = sum(weight * tail.deviation for weight, tail in tails)
     variance = (pairs * deviation**2 + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
     caution = 1 + CAUTION / np.sqrt(2 * pairs)
     # In a tiny gallery, centring pushes a fold below zero by more than it will push strangers.
     return Spread(max(centre, 0), float(caution * np.sqrt(variance)))
+
+
+def _mistaken(tails: Weighted, trial: Trial, people: int) -> Array:
+    """Which impostor scores are between labels that seem to share a person.
+
+    A wrong label or a second enrolment says nothing about strangers, and would lock everyone out.
+    """
+
+    def rare(rate: float) -> float:
+        return sum(weight * tail.threshold(tail.spread(1), rate) for weight, tail in tails)
+
+    _, pair, counts = np.unique(trial.pair, return_inverse=True, return_counts=True)
+    highest = np.zeros(len(counts))
+    np.maximum.at(highest, pair, trial.impostor)
+    # Only a few can be mistakes. If there are more, that is what this gallery's faces are like.
+    among_top = np.argsort(np.argsort(-highest)) < max(1, people // PEOPLE_A_MISTAKE)
+    identical = np.bincount(pair, trial.impostor) / counts > rare(IDENTICAL)
+    mistaken: Array = (identical | among_top & (highest > rare(SUSPICIOUS)))[pair]
+    return mistaken

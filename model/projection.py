@@ -98,7 +98,7 @@ class Projection:
         Damage moves all faces the same way, and so makes strangers alike. A poor photo loses
         nothing against a sound one.
         """
-        return self._discount * some.damage @ others.damage.T
+        return np.asarray(self._discount * some.damage @ others.damage.T)
 
     def _project(self, matrices: Array) -> Array:
         count, rows, columns = matrices.shape

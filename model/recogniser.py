@@ -13,9 +13,9 @@ from model.errors import UnsupportedRate
 from model.face import Face
 from model.person import Person
 from model.projection import Projection
-from model.results import Candidate, Match, Reason, Report, Verdict, ViewReport, to_score
+from model.results import Candidate, Match, Reason, Report, Verdict, ViewReport
 from model.roster import Roster
-from model.scoring import Templates
+from model.scoring import Panel, Voice, to_score
 from model.twodcca import Sums
 from model.view import View
 
@@ -88,30 +88,33 @@ class Recogniser:
         faces = [face]
         if isinstance(against, Face):
             faces.append(against)
-            against = Person("", {view.name: against.views[view.name][None] for view in self._used})
-        score = to_score(self._likeness(face.views, self._templates([against]))[0])
+            own = {name: against.views[name][None] for name in self.weights}
+            against = Person("", own)
+        score = Panel(self.voices, [against]).scores([face.views]).item()
         threshold = self.pair_threshold(self._checked(rate))
-        return Verdict(
-            score >= threshold, score, threshold, None if score >= threshold else _why_not(*faces)
-        )
+        reason = None if score >= threshold else _why_not(*faces)
+        return Verdict(reason is None, score, threshold, reason)
 
     def rank(self, views: Mapping[str, Array], top: int) -> list[Candidate]:
         """The people most like a face, best first."""
         if not self.people:
             return []
-        if self._everyone:
-            people, templates = self._everyone
-        else:
-            count = min(max(SHORTLIST, top), len(self.people) - 1)
-            near = (self.people.nearest(view, views[view.name], count) for view in self._used)
-            people = list({person: None for some in near for person in some})
-            templates = self._templates(people)
-        cosines = self._likeness(views, templates)
-        return [Candidate(people[i].id, to_score(cosines[i])) for i in np.argsort(-cosines)[:top]]
+        panel = self._everyone or self._shortlist(views, top)
+        scores = panel.scores([views])[0]
+        return [Candidate(panel.people[i].id, float(scores[i])) for i in np.argsort(-scores)[:top]]
 
     def threshold(self, rate: float | None = None) -> float:
         """The score that at most `rate` of strangers reach with anyone in the gallery."""
         return self.pair_threshold(self._checked(rate) / max(len(self.people), 1))
+
+    def pair_threshold(self, rate: float) -> float:
+        """The same for one person: the stricter of what the prior and the gallery call for."""
+        found, bars = self._evidence, np.zeros(2)
+        for view, weight, _ in self.voices:
+            usual = view.tail.spread(found.averaging)
+            for index, spread in enumerate((usual, found.spread or usual)):
+                bars[index] += weight * view.tail.threshold(spread, rate / view.margin)
+        return float(to_score(bars).max())
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -121,14 +124,15 @@ class Recogniser:
     def projection(self, view: View) -> Projection:
         """A view without weight is solved only when someone looks."""
         if view.name not in self._projections:
-            self._projections[view.name] = view.train(self._sums[view.name])
+            trained = view.train(self._sums[view.name]) if self.people else view.untrained
+            self._projections[view.name] = trained
         return self._projections[view.name]
 
     def report(self, rate: float | None = None) -> Report:
         threshold, found = self.threshold(rate), self._evidence
-        tail = max(self._used, key=lambda view: self.weights[view.name]).tail
+        tail = max(self.voices, key=lambda voice: voice.weight).view.tail
         each_pair = tail.rate(found.spread or tail.spread(found.averaging), 2 * threshold - 1)
-        missed = [to_score(cosine) < threshold for cosine in found.genuine]
+        missed = to_score(found.genuine) < threshold
         views = [
             ViewReport(
                 view.name,
@@ -142,7 +146,7 @@ class Recogniser:
             self._checked(rate),
             self.engine.strictest_rate,
             min(each_pair * len(self.people), self._checked(rate)),
-            float(np.mean(missed)) if missed else None,
+            float(missed.mean()) if len(missed) else None,
             views,
         )
 
@@ -159,53 +163,27 @@ class Recogniser:
 
         everyone, ids, blocks = list(self.people.values()), [], []
         for start in range(0, len(everyone), EVERYONE):
-            people = everyone[start : start + EVERYONE]
-            templates = self._templates(people)
-            ids += np.repeat([person.id for person in people], templates[0].counts).tolist()
-            weighted = zip(self.weights.values(), templates, strict=True)
-            blocks.append(
-                np.hstack([weight**0.5 * each.features.identity for weight, each in weighted])
-            )
-        features = np.vstack(blocks or [np.empty((0, 0))], dtype=np.float32)
-        return ids, arrays | {"features": features}
+            owners, block = Panel(self.voices, everyone[start : start + EVERYONE]).features()
+            ids += owners
+            blocks.append(block)
+        return ids, arrays | {"features": np.vstack(blocks or [np.empty((0, 0))], dtype=np.float32)}
 
     def _train(self, earlier: evidence.Evidence | None) -> None:
         sample = self.people.sample(evidence.PEOPLE)
         self._evidence = evidence.gather(self.engine.views, sample, earlier)
-        self._used = [view for view in self.engine.views if view.name in self.weights]
-        self._projections = {
-            view.name: view.train(self._sums[view.name]) if self.people else view.untrained
-            for view in self._used
-        }
-        self._everyone = None
-        if 0 < len(self.people) <= EVERYONE:
-            people = list(self.people.values())
-            self._everyone = people, self._templates(people)
-
-    def _templates(self, people: Sequence[Person]) -> list[Templates]:
-        return [
-            Templates(view, self.projection(view), [person.views[view.name] for person in people])
-            for view in self._used
+        self._projections: dict[str, Projection] = {}
+        self.voices = [
+            Voice(view, self.weights[view.name], self.projection(view))
+            for view in self.engine.views
+            if view.name in self.weights
         ]
+        few = 0 < len(self.people) <= EVERYONE
+        self._everyone = Panel(self.voices, list(self.people.values())) if few else None
 
-    def _likeness(self, views: Mapping[str, Array], templates: list[Templates]) -> Array:
-        cosines = [
-            self.weights[view.name]
-            * each.likeness(self.projection(view).features(views[view.name][None]))[0]
-            for view, each in zip(self._used, templates, strict=True)
-        ]
-        total: Array = np.sum(cosines, axis=0)
-        return total
-
-    def pair_threshold(self, pair_rate: float) -> float:
-        """The stricter of what the prior and the gallery's own people call for."""
-        found, cosines = self._evidence, np.zeros(2)
-        for view in self._used:
-            usual = view.tail.spread(found.averaging)
-            rate = pair_rate / view.margin
-            bars = [view.tail.threshold(each, rate) for each in (usual, found.spread or usual)]
-            cosines += self.weights[view.name] * np.array(bars)
-        return to_score(cosines.max())
+    def _shortlist(self, views: Mapping[str, Array], top: int) -> Panel:
+        count = min(max(SHORTLIST, top), len(self.people) - 1)
+        near = (self.people.nearest(view, views[view.name], count) for view, _, _ in self.voices)
+        return Panel(self.voices, list({person: None for some in near for person in some}))
 
     def _checked(self, rate: float | None) -> float:
         if rate is None:

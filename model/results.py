@@ -6,10 +6,6 @@ from typing import Literal, NamedTuple
 Reason = Literal["unknown", "low_quality", "ambiguous"]
 
 
-def to_score(cosine: float) -> float:
-    return min(max((1 + float(cosine)) / 2, 0), 1)
-
-
 class Candidate(NamedTuple):
     person: str
     score: float

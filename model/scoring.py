@@ -1,12 +1,14 @@
-"""The likeness of faces to some people, in one view."""
+"""The likeness of faces to some people: in one view, and in all that have weight."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from model.arrays import Array
+from model.person import Person
 from model.projection import Features, Projection
-from model.view import Kind
+from model.view import Kind, View
 
 GROUPS = 8
 
@@ -18,7 +20,7 @@ class Templates:
         """`people` holds each person's views, (faces, h, l)."""
         templates = [kind.templates(photos) for photos in people]
         self.counts = [len(each) for each in templates]
-        self.features = projection.features(np.concatenate(templates))
+        self.features = projection.features(np.concatenate(templates, dtype=np.float32))
         self._projection = projection
         self._starts = np.cumsum([0, *self.counts[:-1]])
 
@@ -31,6 +33,47 @@ class Templates:
 
     def _highest(self, by_template: Array) -> Array:
         return np.maximum.reduceat(by_template, self._starts, axis=1)
+
+
+class Voice(NamedTuple):
+    """A view that has a say in the score."""
+
+    view: View
+    weight: float
+    projection: Projection
+
+
+class Panel:
+    """Some people, ready to be compared with faces."""
+
+    def __init__(self, voices: Sequence[Voice], people: Sequence[Person]) -> None:
+        self.people = people
+        self._voices = voices
+        self._templates = [
+            Templates(view, projection, [person.views[view.name] for person in people])
+            for view, _, projection in voices
+        ]
+
+    def scores(self, faces: Sequence[Mapping[str, Array]]) -> Array:
+        """(faces, people), from 0 to 1, for each face's views."""
+        likeness = np.zeros((len(faces), len(self.people)), np.float32)
+        for (view, weight, projection), each in zip(self._voices, self._templates, strict=True):
+            probes = projection.features(np.array([views[view.name] for views in faces]))
+            likeness += weight * each.likeness(probes)
+        return to_score(likeness)
+
+    def features(self) -> tuple[list[str], Array]:
+        """Whose each template is, and its features in all the views, weighted and side by side."""
+        ids = np.repeat([person.id for person in self.people], self._templates[0].counts)
+        parts = zip(self._voices, self._templates, strict=True)
+        return ids.tolist(), np.hstack(
+            [v.weight**0.5 * each.features.identity for v, each in parts]
+        )
+
+
+def to_score(likeness: Array) -> Array:
+    """Unrelated faces score about a half."""
+    return np.asarray((1 + likeness) / 2).clip(0, 1)
 
 
 def left_out_likeness(kind: Kind, projection: Projection, photos: Array) -> Array:

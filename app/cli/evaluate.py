@@ -13,7 +13,6 @@ from app.cli.client_options import Detect, Face, MinFace, Rate
 from app.cli.options import Models, load_settings
 from app.cli.photos import people_in, photos_in
 from app.cli.terminal import Failure, Json, counted, progress, reporting_failure, say, say_json
-from model.errors import NetworkUnavailable
 
 if TYPE_CHECKING:
     from app.evaluation.figures import Figures
@@ -135,22 +134,19 @@ def _layout(
 
 def _engine(settings: "Settings") -> "Engine":
     """The one that a new server would run on."""
-    from model.downloads import fetch_networks
-    from model.engines import load_engine
+    from app.service.opening import FALLEN_BACK, choose_engine
 
-    if settings.engine in ("classic", "paper"):
-        return load_engine(settings.engine, models=settings.models)
-    try:
-        if not settings.offline:
-            fetch_networks(settings.models, progress=sys.stderr.isatty())
-        return load_engine(
-            "deep", models=settings.models, network=settings.network, provider=settings.provider
-        )
-    except NetworkUnavailable as error:
-        if settings.engine == "deep" or settings.network:
-            raise
-        say(f"Evaluating the classic engine, which is much less accurate. {error}", aside=True)
-        return load_engine("classic", models=settings.models)
+    engine, why_not_deep = choose_engine(
+        settings.engine,
+        settings.models,
+        settings.network,
+        settings.provider,
+        offline=settings.offline,
+        progress=sys.stderr.isatty(),
+    )
+    if why_not_deep:
+        say(f"{FALLEN_BACK} {why_not_deep}", aside=True)
+    return engine
 
 
 def _tell(figures: "Figures", left_out: "list[LeftOut]") -> None:

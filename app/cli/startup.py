@@ -41,7 +41,7 @@ def run(settings: Settings) -> None:
         signal.signal(stop, lambda *_: sys.exit(0))
 
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(settings.host, settings.port))
+        listener = stack.enter_context(_bound(settings.host, settings.port))
         service = stack.enter_context(_open(settings))
         key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
         cores = settings.threads or usable_cores()
@@ -66,19 +66,28 @@ def run(settings: Settings) -> None:
         except OSError as error:
             fail(f"The TLS certificate or its key cannot be used: {error}")
         gc.freeze()  # or each full collection would walk all that start-up made
+        listener.listen()
         _announce(settings, service, listener.getsockname()[1], key, cores)
         stack.callback(log.info, "stopping")
         uvicorn.Server(config).run([listener])
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    """Take the port first, so that a clash shows at once. Callers wait until all is warm."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
-    except OSError as error:
-        cause = str(error.strerror).partition(" (while")[0]
-        fail(f"Cannot listen on {host} port {port}: {cause}. Pass another --host or --port.")
+@contextmanager
+def _bound(host: str, port: int) -> Iterator[socket.socket]:
+    """Take the port first, so that a clash shows at once.
+
+    Nothing listens until all is warm, so that a load balancer passes over a starting replica.
+    """
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if host == "::":
+            listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        try:
+            listener.bind((host, port))
+        except OSError as error:
+            cause = error.strerror
+            fail(f"Cannot listen on {host} port {port}: {cause}. Pass another --host or --port.")
+        yield listener
 
 
 def _open(settings: Settings) -> Service:

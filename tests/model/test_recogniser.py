@@ -95,6 +95,18 @@ def test_someone_enrolled_twice_is_ambiguous_and_locks_no_one_out():
     assert named(model, face("deep", 3, 4)) == ["3"]
 
 
+@good_engines
+@pytest.mark.parametrize("people", [PEOPLE[:4], PEOPLE], ids=["four people", "ten"])
+def test_wrong_labels_lock_no_one_else_out(name, people):
+    model = gallery(name, people)
+    wrong = person(2, [face(name, 2, 1), face(name, 2, 2), face(name, 3, 4)])
+    again = subject(name, 4, (4, 5, 6))
+    for mistake in (wrong, recogniser.Person("again", again.views)):
+        assert named(model.changed([mistake]), face(name, 6, 4)) == ["6"]
+        if name == "deep":
+            assert model.changed([mistake]).threshold() < model.threshold() + 0.03
+
+
 @every_engine
 def test_the_threshold_rises_with_strictness_and_unsupported_rates_are_refused(name):
     model = gallery(name)
@@ -104,14 +116,17 @@ def test_the_threshold_rises_with_strictness_and_unsupported_rates_are_refused(n
 
 
 def test_the_threshold_rises_when_people_resemble_each_other():
-    ordinary = [subject("deep", number, [1]) for number in PEOPLE]
-    likeness = 0.5 * subject("deep", 17, [1]).views["embedding"]
-    alike = [
-        recogniser.Person(p.id, {**p.views, "embedding": 0.87 * p.views["embedding"] + likeness})
-        for p in ordinary
-    ]
-    before, after = (Recogniser(engine("deep"), each).threshold() for each in (ordinary, alike))
-    assert after > before + 0.05
+    def threshold(shared):
+        own, common = np.split(np.random.default_rng(0).normal(size=(11, 1, 128, 1)), [10])
+        embeddings = 1.6 * (np.sqrt(1 - shared) * own + np.sqrt(shared) * common)
+        views = subject("deep", 2, [1]).views
+        people = (
+            recogniser.Person(str(index), {**views, "embedding": each.astype(np.float32)})
+            for index, each in enumerate(embeddings)
+        )
+        return Recogniser(engine("deep"), people).threshold()
+
+    assert threshold(0.25) > threshold(0) + 0.05
 
 
 def test_blurred_strangers_do_not_verify_as_each_other():
