@@ -16,7 +16,7 @@ from model.alignment import TEMPLATE, moved_back, similarity
 from model.arrays import Array
 from model.downloads import YUNET
 from model.picture import Picture
-from model.runtime import Network
+from model.runtime import CPU, Network
 from model.search import central_face
 from model.yunet import YuNet
 
@@ -33,7 +33,7 @@ def rough_guess(truth: Array, random: np.random.Generator) -> Array:
 
 
 def main(folder: Path, models: Path) -> None:
-    finder = YuNet(Network(models / YUNET.name, "CPUExecutionProvider"))
+    finder = YuNet(Network((models / YUNET.name).read_bytes(), CPU))
     random = np.random.default_rng(0)
     greys, guesses, truths = [], [], []
     for path in sorted(folder.rglob("*.jpg")):

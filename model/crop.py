@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from model.alignment import SIDE, align
+from model.alignment import CROP_SIDE, MARGIN, SIDE, TEMPLATE, align
 from model.arrays import Array, Pixels
 
 NO_LANDMARKS = np.empty((0, 2), np.float32)
@@ -62,3 +62,7 @@ class Cutout:
         pixels = self.pixels if self.whole else self.aligned[:, trim : SIDE - trim]
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
+
+
+BLANK = Cutout(np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8), TEMPLATE + MARGIN, whole=False)
+"""For trying things out and warming them up."""

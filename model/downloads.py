@@ -30,9 +30,9 @@ MOBILEFACENET = Download(
 )
 
 
-def sha256(path: Path) -> str:
+def read_network(path: Path) -> bytes:
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return path.read_bytes()
     except OSError as error:
         raise NetworkUnavailable(f"Cannot read the network {path}: {error.strerror}.") from None
 
@@ -42,7 +42,7 @@ def checked(models: Path, download: Download) -> Path:
     path = models / download.name
     if not path.exists():
         raise NetworkUnavailable(f"{path} is missing. Run `facecca models fetch`.")
-    if sha256(path) != download.sha256:
+    if hashlib.sha256(read_network(path)).hexdigest() != download.sha256:
         raise NetworkUnavailable(f"{path} fails its checksum. Run `facecca models fetch`.")
     return path
 

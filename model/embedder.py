@@ -1,7 +1,10 @@
 """A network that embeds an aligned face, as a small settings file describes it."""
 
 import hashlib
+import json
 import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -9,9 +12,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
 
 from model.arrays import Array
-from model.crop import Cutout
+from model.crop import BLANK, Cutout
+from model.downloads import read_network
 from model.errors import NetworkUnavailable
-from model.runtime import Network
+from model.quantise import Ranges, measure_ranges, quantised
+from model.runtime import CPU, Network
 
 SETTINGS_FILE = "network.toml"
 
@@ -25,6 +30,7 @@ class Description(BaseModel):
     channels: Literal["RGB", "BGR"]
     mean: tuple[float, float, float]
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+    quantise: bool = False
 
     @classmethod
     def read(cls, folder: Path) -> "Description":
@@ -37,21 +43,47 @@ class Description(BaseModel):
         except (OSError, ValueError) as error:
             raise NetworkUnavailable(f"Cannot read {path} as UTF-8 TOML: {error}") from None
 
-    def digest(self, weights_hash: str) -> str:
-        """Differs between any two networks that would embed a face differently."""
-        facts = weights_hash + self.model_dump_json(exclude={"file"})
-        return hashlib.sha256(facts.encode()).hexdigest()[:16]
-
 
 class Embedder:
-    def __init__(self, description: Description, network: Network) -> None:
-        self._network = network
+    def __init__(self, description: Description, path: Path, provider: str, ranges: Ranges) -> None:
+        """`ranges` come from `measure`. With none, the network runs in floats."""
+        self._description, self._path = description, path
         self._order = slice(None, None, 1 if description.channels == "RGB" else -1)
         self._mean = np.array(description.mean, np.float32)[:, None, None]
         self._std = np.array(description.std, np.float32)[:, None, None]
 
+        weights = read_network(path)
+        facts = description.model_dump_json(exclude={"file"}) + json.dumps(ranges)
+        self.digest = hashlib.sha256(weights + facts.encode()).hexdigest()[:16]
+        """Differs between any two networks that would embed a face differently."""
+        with _blaming(path):
+            rounded = ranges and provider == CPU
+            self._network = Network(quantised(weights, ranges) if rounded else weights, provider)
+            self(BLANK)
+
     def __call__(self, cutout: Cutout) -> Array:
         """float32 (dimensions, 1), at the length that the network gives it."""
+        return self._network(self._batch(cutout))[0].reshape(-1, 1)
+
+    def measure(self, cutouts: Iterable[Cutout]) -> Ranges:
+        """What quantising needs to know, if the description asks for that."""
+        if not self._description.quantise:
+            return {}
+        with _blaming(self._path):
+            return measure_ranges(read_network(self._path), map(self._batch, cutouts))
+
+    def _batch(self, cutout: Cutout) -> Array:
         planes = np.ascontiguousarray(cutout.aligned.transpose(2, 0, 1)[self._order])
-        output = self._network(((planes - self._mean) / self._std)[None])[0]
-        return output.reshape(-1, 1)
+        return np.asarray((planes - self._mean) / self._std)[None]
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except NetworkUnavailable:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no other base class
+        raise NetworkUnavailable(
+            f"{path} is not a usable ONNX network from 1×3×112×112 to one vector: {error}"
+        ) from error

@@ -14,6 +14,7 @@ from model.finder import Finder, Sighting
 from model.picture import Picture
 from model.prior import Prior
 from model.quality import Judge
+from model.quantise import Ranges
 from model.view import Kind, View
 
 GLANCE = 256  # the longer side at which a picture is tried turned, which keeps empty frames cheap
@@ -30,6 +31,7 @@ class Design:
     default_rate: float
     fingerprint: str
     """Changes whenever the same crop would give other views."""
+    ranges: Ranges
 
 
 class Engine:

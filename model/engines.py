@@ -1,24 +1,25 @@
 """The three engines."""
 
 import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import cv2
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from model.alignment import CROP_SIDE, MARGIN, TEMPLATE
 from model.cascade import Cascade
-from model.crop import Cutout
-from model.downloads import MOBILEFACENET, YUNET, checked, sha256
+from model.crop import BLANK, Cutout
+from model.downloads import MOBILEFACENET, YUNET, checked, read_network
 from model.embedder import Description, Embedder
 from model.engine import Design, Engine
 from model.errors import NetworkUnavailable
 from model.picture import Picture
 from model.prior import Prior
 from model.projection import Recipe
-from model.runtime import Network
+from model.quantise import Ranges
+from model.runtime import CPU, Network
 from model.texture import texture
 from model.view import Kind, each_photo, mean, mean_at_length
 from model.yunet import YuNet
@@ -27,7 +28,6 @@ EngineName = Literal["deep", "classic", "paper"]
 
 FITTED = Path(__file__).parent / "fitted"
 DEFAULT_NETWORK = FITTED / "mobilefacenet"
-CPU = "CPUExecutionProvider"
 REVISION = 1  # of how views are made: raising it has every gallery derive its views again
 
 PIXELS = Kind(
@@ -55,41 +55,61 @@ EMBEDDING = Recipe(
 )
 
 
-def design_engine(name: EngineName, models: Path, network: Path | None, provider: str) -> Design:
-    # Idle library threads spin, and requests already keep every core busy.
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-    if name != "deep":
-        kind = TEXTURE if name == "classic" else PIXELS
-        return Design(name, Cascade(), [kind], 0.01, f"{name}-{REVISION}")
+@dataclass(frozen=True)
+class Choice:
+    """Which engine, and where its networks are."""
 
-    finder = YuNet(Network(checked(models, YUNET), provider))
-    description = Description.read(network or DEFAULT_NETWORK)
-    weights = network / description.file if network else checked(models, MOBILEFACENET)
-    fingerprint = f"{name}-{REVISION}-{description.digest(sha256(weights))}"
-    embedder = Embedder(description, Network(weights, provider))
-    embedding = Kind("embedding", embedder, mean_at_length, EMBEDDING, margin=1)
-    return Design(name, finder, [embedding, TEXTURE], 0.001, fingerprint)
+    name: EngineName
+    models: Path
+    network: Path | None
+    """The folder of a user's own embedder, for `deep`."""
+    provider: str
 
+    @property
+    def prior_path(self) -> Path:
+        if self.name == "deep":
+            return (self.network or DEFAULT_NETWORK) / "prior.npz"
+        return FITTED / f"{self.name}.npz"
 
-def prior_path(name: EngineName, network: Path | None) -> Path:
-    return (network or DEFAULT_NETWORK) / "prior.npz" if name == "deep" else FITTED / f"{name}.npz"
+    def design(self, ranges: Ranges) -> Design:
+        # Idle library threads spin, and requests already keep every core busy.
+        cv2.setNumThreads(1)
+        threadpool_limits(1)
+        if self.name != "deep":
+            kind = TEXTURE if self.name == "classic" else PIXELS
+            return Design(self.name, Cascade(), [kind], 0.01, f"{self.name}-{REVISION}", ranges)
+
+        finder = YuNet(Network(read_network(checked(self.models, YUNET)), self.provider))
+        embedder = self._embedder(ranges)
+        kinds = [Kind("embedding", embedder, mean_at_length, EMBEDDING, margin=1), TEXTURE]
+        return Design("deep", finder, kinds, 0.001, f"deep-{REVISION}-{embedder.digest}", ranges)
+
+    def measured(self, typical: Iterable[Cutout]) -> Design:
+        """The design, with its embedder quantised for faces like these if it is to be."""
+        return self.design(self._embedder({}).measure(typical) if self.name == "deep" else {})
+
+    def _embedder(self, ranges: Ranges) -> Embedder:
+        description = Description.read(self.network or DEFAULT_NETWORK)
+        own = self.network and self.network / description.file
+        return Embedder(
+            description, own or checked(self.models, MOBILEFACENET), self.provider, ranges
+        )
 
 
 def load_engine(
     name: EngineName, *, models: Path, network: Path | None = None, provider: str = CPU
 ) -> Engine:
-    """A warm engine. `network` is the folder of a user's own embedder, for `deep`."""
-    design, path = design_engine(name, models, network, provider), prior_path(name, network)
-    if not path.exists() or (prior := Prior.load(path)).fingerprint != design.fingerprint:
+    """A warm engine."""
+    choice = Choice(name, models, network, provider)
+    prior = Prior.load(choice.prior_path) if choice.prior_path.exists() else None
+    design = choice.design(prior.ranges if prior else {})
+    if not prior or prior.fingerprint != design.fingerprint:
         raise NetworkUnavailable(
-            f"{path} is missing, or was fitted for another network or other settings. "
-            "Run `facecca calibrate`."
+            f"{choice.prior_path} is missing, or was fitted for another network or other "
+            "settings. Run `facecca calibrate`."
         )
     engine = Engine(design, prior)
-    blank = Cutout(np.zeros((CROP_SIDE, CROP_SIDE, 3), np.uint8), TEMPLATE + MARGIN, whole=False)
-    crop = blank.stored(design.finder.name)
-    engine.look(Picture(crop.image))
+    engine.look(Picture(BLANK.stored(design.finder.name).image))
     for view in engine.views:
-        view.untrained.features(view.extract(blank)[None])
+        view.untrained.features(view.extract(BLANK)[None])
     return engine

@@ -46,7 +46,7 @@ def fit_prior(
         damage = _untrained(kind, population).features(np.concatenate(stacks)).damage
         hopeless.append(float(np.quantile(np.linalg.norm(damage, axis=1), ORDINARY)))
     strictest = max(float(f"{strictest:.0e}"), design.default_rate / 10)
-    return Prior(views, hopeless[0], strictest, design.fingerprint)
+    return Prior(views, hopeless[0], strictest, design.fingerprint, design.ranges)
 
 
 def work(design: Design, people: Sequence[Sequence[Cutout]]) -> int:

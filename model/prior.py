@@ -1,5 +1,6 @@
 """What an engine knows before anyone is enrolled, and the file that holds it."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from model.arrays import Array
 from model.impostors import Tail
 from model.projection import Population
+from model.quantise import Ranges
 from model.twodcca import Scatter
 
 
@@ -21,6 +23,8 @@ class Prior:
     """The lowest false-match rate for which the fitting set had enough pairs of people."""
     fingerprint: str
     """That of the engine that it was fitted for."""
+    ranges: Ranges
+    """Of the embedder's tensors, if it is quantised."""
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Array] = {}
@@ -35,6 +39,7 @@ class Prior:
                 hopeless=self.hopeless,
                 strictest_rate=self.strictest_rate,
                 fingerprint=self.fingerprint,
+                ranges=json.dumps(self.ranges),
                 **arrays,
             )
 
@@ -54,5 +59,7 @@ class Prior:
                 )
                 for name in file["views"].tolist()
             }
-            facts = (file[key].item() for key in ("hopeless", "strictest_rate", "fingerprint"))
-            return cls(views, *facts)
+            hopeless, rate, fingerprint, ranges = (
+                file[key].item() for key in ("hopeless", "strictest_rate", "fingerprint", "ranges")
+            )
+            return cls(views, hopeless, rate, fingerprint, json.loads(ranges))

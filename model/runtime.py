@@ -1,16 +1,17 @@
 """ONNX Runtime with its telemetry off, on one thread: parallelism comes from requests."""
 
 import os
-from pathlib import Path
 
 from model.arrays import Array
 from model.errors import NetworkUnavailable
+
+CPU = "CPUExecutionProvider"
 
 
 class Network:
     """An ONNX network with one input. Threads may share it."""
 
-    def __init__(self, path: Path, provider: str) -> None:
+    def __init__(self, weights: bytes, provider: str) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import, so it cannot be set later
         import onnxruntime
 
@@ -22,10 +23,7 @@ class Network:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # a pattern is kept for every input shape
         options.log_severity_level = 3
-        try:
-            self._session = onnxruntime.InferenceSession(path, options, providers=[provider])
-        except Exception as error:  # its errors share no other base class
-            raise NetworkUnavailable(f"{path} is not a usable ONNX network: {error}") from error
+        self._session = onnxruntime.InferenceSession(weights, options, providers=[provider])
         self._input = self._session.get_inputs()[0].name
 
     def __call__(self, batch: Array) -> list[Array]:

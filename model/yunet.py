@@ -9,63 +9,57 @@ from model.finder import Sighting
 from model.runtime import Network
 
 STRIDES = (8, 16, 32)
-LARGEST = 300  # the widest face that it was trained on, in its input's pixels
+LARGEST = 400  # the widest face that it finds reliably, in its input's pixels
 CLOSE_UP = 96  # the shorter side at which a picture is searched for faces wider than that
+TRIM = 16  # of a crop's margin, which the second look can do without
 SUSPECTED, CONFIRMED = 0.5, 0.6  # the confidence needed at the first look and at the second
 OVERLAP = 0.3
+SAME_FACE, ELSEWHERE = 8, 30  # mean distances between two sets of landmarks, in a crop's pixels
 
 
 class YuNet:
     name = "yunet"
-    smallest = 20
+    smallest = 18
 
     def __init__(self, network: Network) -> None:
         self._network = network
 
     def find(self, pixels: Pixels) -> list[Sighting]:
-        found = self._candidates(pixels, SUSPECTED)
+        points, scores = self._guesses(pixels, SUSPECTED)
         if (shorter := min(pixels.shape[:2])) > LARGEST:  # a close-up may be out of its range
             scale = CLOSE_UP / shorter
-            small = cv2.resize(pixels, None, fx=scale, fy=scale)
-            shrinking = np.array([[scale, 0, 0], [0, scale, 0]])
-            found += [each.undone(shrinking) for each in self._candidates(small, SUSPECTED)]
-        return _distinct(found)
+            near, sure = self._guesses(cv2.resize(pixels, None, fx=scale, fy=scale), SUSPECTED)
+            points, scores = np.concatenate([points, near / scale]), np.concatenate([scores, sure])
+        boxes = np.hstack([points[:, 0], points[:, 1] - points[:, 0]])
+        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, OVERLAP)
+        return [Sighting(points[each, :2], points[each, 2:], float(scores[each])) for each in kept]
 
     def refine(self, crop: Pixels) -> Array | None:
-        found = self._candidates(crop, CONFIRMED)
-        if not found:
-            return None
-        landmarks = np.array([each.landmarks for each in found])
+        landmarks = self._guesses(crop[TRIM:-TRIM, TRIM:-TRIM], CONFIRMED)[0][:, 2:] + TRIM
         # Neighbouring cells each vote for the same face; a face beside it is further off.
         distances = np.linalg.norm(landmarks - TEMPLATE - MARGIN, axis=2).mean(axis=1)
-        if distances.min() > 30:
+        if (nearest := distances.min(initial=np.inf)) > ELSEWHERE:
             return None
-        mean: Array = landmarks[distances < distances.min() + 8].mean(axis=0)
+        mean: Array = landmarks[distances < nearest + SAME_FACE].mean(axis=0)
         return mean
 
-    def _candidates(self, pixels: Pixels, confidence: float) -> list[Sighting]:
-        """Every cell's guess that is that confident, overlapping ones included."""
+    def _guesses(self, pixels: Pixels, confidence: float) -> tuple[Array, Array]:
+        """Of every cell that is that confident: two corners and five landmarks, and the score."""
         height, width = pixels.shape[:2]
         padded = [-(-side // STRIDES[-1]) * STRIDES[-1] for side in (height, width)]
         batch = np.zeros((1, 3, *padded), np.float32)
-        batch[0, :, :height, :width] = cv2.split(pixels)[::-1]  # it takes BGR
+        for plane, channel in zip(batch[0, ::-1], cv2.split(pixels), strict=True):  # it takes BGR
+            plane[:height, :width] = channel
         outputs = self._network(batch)
 
-        found = []
+        points, scores = [np.empty((0, 7, 2))], [np.empty(0)]
         for level, stride in enumerate(STRIDES):
-            is_face, is_object, boxes, points = (output[0] for output in outputs[level::3])
-            scores = np.sqrt(is_face * is_object).ravel()
-            for index in np.flatnonzero(scores >= confidence):
-                cell = np.array(divmod(index, padded[1] // stride)[::-1])
-                centre, half = cell + boxes[index, :2], np.exp(boxes[index, 2:]) / 2
-                corners = np.array([centre - half, centre + half]) * stride
-                landmarks = (cell + points[index].reshape(5, 2)) * stride
-                found.append(Sighting(corners, landmarks, float(scores[index])))
-        return found
-
-
-def _distinct(found: list[Sighting]) -> list[Sighting]:
-    """The most confident of each group of overlapping guesses."""
-    boxes = [[*each.corners[0], *(each.corners[1] - each.corners[0])] for each in found]
-    kept = cv2.dnn.NMSBoxes(boxes, [each.confidence for each in found], 0, OVERLAP)
-    return [found[index] for index in kept]
+            is_face, is_object, boxes, landmarks = (output[0] for output in outputs[level::3])
+            squared = (is_face * is_object).ravel()
+            if len(chosen := np.flatnonzero(squared >= confidence**2)):
+                cells = np.column_stack(np.divmod(chosen, padded[1] // stride)[::-1])
+                centres, halves = boxes[chosen, :2], np.exp(boxes[chosen, 2:]) / 2
+                offsets = np.hstack([centres - halves, centres + halves, landmarks[chosen]])
+                points.append((cells[:, None] + offsets.reshape(-1, 7, 2)) * stride)
+                scores.append(np.sqrt(squared[chosen]))
+        return np.concatenate(points), np.concatenate(scores)

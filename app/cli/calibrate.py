@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from model.crop import Cutout
     from model.finder import Finder
 
+TYPICAL = 200  # faces that a network is run on, to see how far its values range
+
 
 def calibrate(
     folder: Annotated[
@@ -29,19 +31,22 @@ def calibrate(
     from rich.progress import Progress
 
     from app.cli.photos import people_in
-    from model.engines import design_engine, prior_path
+    from model.engines import Choice
     from model.fitting import fit_prior, work
 
     settings = load_settings(models=models, network=network)
     if not out and not (settings.network and engine == "deep"):
         fail("Give --network DIR, or --out FILE to fit one of the shipped priors again.")
     with failing_plainly(), Progress(console=Console(stderr=True), transient=True) as progress:
-        design = design_engine(engine, settings.models, settings.network, settings.provider)
+        choice = Choice(engine, settings.models, settings.network, settings.provider)
+        design = choice.design({})
         photos = progress.track(people_in(folder).values(), description="Finding faces")
         people = [cutouts for paths in photos if (cutouts := _subjects(design.finder, paths))]
+        if people:
+            design = choice.measured(cutouts[0] for cutouts in people[:TYPICAL])
         task = progress.add_task("Fitting", total=work(design, people))
         prior = fit_prior(design, people, lambda: progress.advance(task))
-        prior.save(path := out or prior_path(engine, settings.network))
+        prior.save(path := out or choice.prior_path)
     print(
         f"Wrote {path} from {sum(map(len, people))} faces of {len(people)} people. "
         f"It supports false-match rates down to {prior.strictest_rate:g}."

@@ -9,8 +9,9 @@ from app.service.service import Service
 from app.service.snapshot import Progress
 from model.downloads import MOBILEFACENET, YUNET, fetch_networks
 from model.engine import Engine
-from model.engines import CPU, load_engine
+from model.engines import load_engine
 from model.errors import NetworkUnavailable
+from model.runtime import CPU
 from storage.files import FileStore
 from storage.store import Store
 
