@@ -52,7 +52,8 @@ class Client:
             each.split(";dur=") for each in response.getheader("server-timing", "").split(",")
         )
         self.stages = {pair[0].strip(): float(pair[1]) for pair in timings if len(pair) == 2}
-        answer = json.loads(data) if "json" in response.getheader("content-type", "") else data
+        is_json = data and "json" in response.getheader("content-type", "")
+        answer = json.loads(data) if is_json else data
         if response.status >= 400 and "rejected" not in answer:
             raise RuntimeError(f"{method} {path}: {response.status} {answer!r}")
         return answer

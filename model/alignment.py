@@ -22,10 +22,11 @@ TEMPLATE = np.array(
 def similarity(source: Array, target: Array) -> Array:
     """The 2×3 rotation, scale and shift that best takes (n, 2) points to others."""
     # As complex numbers, a similarity is a·z + b, and least squares is one division.
-    z, w = source @ np.array([1, 1j]), target @ np.array([1, 1j])
-    centred = z - z.mean()
-    a = np.vdot(centred, w) / max(np.vdot(centred, centred).real, 1e-9)
-    b = w.mean() - a * z.mean()
+    z, w = ([complex(*point) for point in points.tolist()] for points in (source, target))
+    z_mean, w_mean = sum(z) / len(z), sum(w) / len(w)
+    spread = sum(abs(each - z_mean) ** 2 for each in z) or 1
+    a = sum((old - z_mean).conjugate() * new for old, new in zip(z, w, strict=True)) / spread
+    b = w_mean - a * z_mean
     return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
 
 
@@ -36,7 +37,9 @@ def moved(points: Array, matrix: Array) -> Array:
 
 
 def moved_back(points: Array, matrix: Array) -> Array:
-    return moved(points, cv2.invertAffineTransform(matrix))
+    (a, b, x), (c, d, y) = matrix.tolist()
+    result: Array = (points - (x, y)) @ np.array([[d, -c], [-b, a]]) / (a * d - b * c)
+    return result
 
 
 def align(pixels: Pixels, landmarks: Array) -> Pixels:

@@ -12,6 +12,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from model.alignment import moved_back
 from model.arrays import Array, Pixels
 from model.errors import BadImage, ImageTooLarge
 
@@ -27,7 +28,7 @@ class Picture:
 
     def __init__(self, data: bytes, max_pixels: int = 120_000_000) -> None:
         self._data = data
-        self._decoded: Image.Image | None = None
+        self._decoded: Pixels | None = None
         with _opened(data) as image:
             width, height = image.size
             if width * height > max_pixels:
@@ -46,42 +47,44 @@ class Picture:
 
     def resized(self, scale: float) -> Pixels:
         """The whole picture, with its sides multiplied by `scale`."""
-        return _resize(np.asarray(self._at_least(scale)), _scaled(self.size, scale))
+        return _resize(self._at_least(scale), _scaled(self.size, scale))
 
     def warped(self, matrix: Array, side: int) -> Pixels:
         """The square that a 2×3 similarity transform cuts out. Beyond the edges is black."""
         scale = math.hypot(matrix[0, 0], matrix[0, 1])
         # Slight enlarging costs no accuracy, and often saves decoding a JPEG for a second time.
-        image = self._at_least(scale * 0.7)
-        ratio = np.divide(image.size, self.size)
+        pixels = self._at_least(scale * 0.7)
+        height, width = pixels.shape[:2]
+        matrix = matrix @ _zoom(self.size[0] / width, self.size[1] / height)
 
-        square = np.array([[0, 0, 1], [side, 0, 1], [0, side, 1], [side, side, 1]])
-        corners = square @ cv2.invertAffineTransform(matrix).T * ratio
-        low = np.clip(np.floor(corners.min(axis=0)) - 2, 0, np.subtract(image.size, 1))
-        high = np.clip(np.ceil(corners.max(axis=0)) + 2, low + 1, image.size)
-        region = np.asarray(image.crop((low[0], low[1], high[0], high[1])))
-        if (shrink := scale / ratio[0]) < 0.7:  # the warp alone would alias
-            width, height = np.maximum(np.rint((high - low) * shrink), 1)
-            region = _resize(region, (int(width), int(height)))
+        if (shrink := math.hypot(matrix[0, 0], matrix[0, 1])) < 0.7:  # the warp alone would alias
+            corners = moved_back(side * np.array([[0, 0], [1, 0], [0, 1], [1, 1]]), matrix)
+            left, top = (corners.min(axis=0) - 2).clip(0, (width - 1, height - 1)).astype(int)
+            right, bottom = (corners.max(axis=0) + 3).clip((left + 1, top + 1)).astype(int)
+            region = pixels[top:bottom, left:right]
+            pixels = _resize(region, _scaled(region.shape[1::-1], shrink))
+            steps = region.shape[1] / pixels.shape[1], region.shape[0] / pixels.shape[0]
+            matrix = matrix @ _zoom(*steps, left, top)
+        return cv2.warpAffine(pixels, matrix, (side, side))
 
-        step = (high - low) / region.shape[1::-1] / ratio
-        origin = low / ratio + (step - 1) / 2
-        from_region = matrix @ np.array(
-            [[step[0], 0, origin[0]], [0, step[1], origin[1]], [0, 0, 1]]
-        )
-        return cv2.warpAffine(region, from_region, (side, side))
-
-    def _at_least(self, scale: float) -> Image.Image:
+    def _at_least(self, scale: float) -> Pixels:
         """A decoding at that scale or finer. JPEG decodes much faster at 1/2, 1/4 or 1/8."""
         wanted = min(scale, 1, LONGEST_KEPT / 2 / max(self.size))
         if self._decoded is None or (
-            self._can_draft and self._decoded.width < int(self.size[0] * wanted)
+            self._can_draft and self._decoded.shape[1] < int(self.size[0] * wanted)
         ):
             with _opened(self._data) as image:
                 width, height = (max(1, int(side * wanted)) for side in image.size)
                 image.draft("RGB", (width, height))
                 self._decoded, _ = _decode(image)
         return self._decoded
+
+
+def _zoom(across: float, down: float, left: float = 0, top: float = 0) -> Array:
+    """The 3×3 transform from a shrunken region's pixels back to those that it was made from."""
+    return np.array(
+        [[across, 0, left + (across - 1) / 2], [0, down, top + (down - 1) / 2], [0, 0, 1]]
+    )
 
 
 def _scaled(size: tuple[int, ...], scale: float) -> tuple[int, int]:
@@ -124,7 +127,7 @@ def _shrunk_heif(data: bytes) -> Image.Image:
     return Image.fromarray(_resize(pixels, _scaled(pixels.shape[1::-1], scale)))
 
 
-def _decode(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:
+def _decode(image: Image.Image) -> tuple[Pixels, tuple[int, int]]:
     """The image as a viewer shows it, in RGB, and its upright size before any shrinking."""
     ImageOps.exif_transpose(image, in_place=True)
     size = image.size
@@ -139,4 +142,4 @@ def _decode(image: Image.Image) -> tuple[Image.Image, tuple[int, int]]:
         image = image.reduce(factor)
     if image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    return (image if image.mode == "RGB" else image.convert("RGB")), size
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB")), size

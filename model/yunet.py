@@ -48,8 +48,7 @@ class YuNet:
         height, width = pixels.shape[:2]
         padded = [-(-side // STRIDES[-1]) * STRIDES[-1] for side in (height, width)]
         batch = np.zeros((1, 3, *padded), np.float32)
-        for plane, channel in zip(batch[0, ::-1], cv2.split(pixels), strict=True):  # it takes BGR
-            plane[:height, :width] = channel
+        batch[0, ::-1, :height, :width] = pixels.transpose(2, 0, 1)  # it takes BGR
         outputs = self._network(batch)
 
         points, scores = [np.empty((0, 7, 2))], [np.empty(0)]
