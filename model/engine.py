@@ -13,11 +13,12 @@ from model.face import Box, Face, LazyViews
 from model.finder import Finder, Sighting
 from model.picture import Picture
 from model.prior import Prior
-from model.quality import Judge
+from model.quality import HOPELESS, Judge
 from model.quantise import Ranges
 from model.view import Kind, View
 
-GLANCE = 256  # the longer side at which a picture is tried turned, which keeps empty frames cheap
+UPRIGHT = 0.75  # a quality that next to no face has when it is upside down
+CLEARLY = 0.1  # better than upright, that a turned picture must be
 
 
 @dataclass(frozen=True)
@@ -84,14 +85,15 @@ class Engine:
             ]
 
         upright = faces(pixels, 0)
-        if any(not face.judgement.poor for face in upright):
+        if any(face.quality >= UPRIGHT for face in upright):
             return upright
 
-        # A picture may lie on its side with no tag to say so.
-        glance = pixels if upright else picture.resized(min(scale, GLANCE / max(picture.size)))
-        sound = [(turns, _best_quality(faces(glance, turns))) for turns in (1, 3, 2)]
-        turns, quality = max(sound, key=lambda each: each[1])
-        return faces(pixels, turns) if quality else upright
+        # A picture may lie on its side with no tag to say so, and upside down it still has a face.
+        glance = picture.resized(search.glance_scale(picture.size, scale))
+        qualities = {turns: _best_quality(faces(glance, turns)) for turns in (1, 3, 2)}
+        turns = max(qualities, key=qualities.__getitem__)
+        better = qualities[turns] > max(_best_quality(upright) + CLEARLY, HOPELESS)
+        return (better and faces(pixels, turns)) or upright
 
     def views_of(self, crop: Crop) -> dict[str, Array]:
         """A stored face's views, whichever engine stored it."""
@@ -111,4 +113,4 @@ class Engine:
 
 
 def _best_quality(faces: list[Face]) -> float:
-    return max((face.quality for face in faces if not face.judgement.poor), default=0)
+    return max((face.quality for face in faces), default=0)

@@ -22,7 +22,7 @@ PHOTOS = 5
 FOLDS = 3
 
 SHARES = (0.25, 0.5, 0.75, 0.9)  # of the weight, that the second view may get
-CLEAR = 4.0  # deviations above the strangers at which a photo counts as recognised
+CLEAR = 2.5  # deviations above the strangers at which a photo counts as recognised
 LEAST_GAIN = 0.1  # in the share of photos recognised, for which the second view is brought in
 
 SUSPICIOUS = 1e-5  # a likeness that only this share of strangers reach may be a mistake
@@ -72,12 +72,12 @@ def gather(views: Sequence[View], sample: Sequence[Person], earlier: Evidence | 
         return Evidence(key, {first.name: 1}, None, np.empty(0), averaging)
 
     trial, weights = _trial(first, sample), {first.name: 1.0}
-    if len(views) > 1 and len(sample) >= FOLDS and _missed(trial) > LEAST_GAIN:
+    if len(views) > 1 and len(sample) >= FOLDS and _missed(trial).mean() > LEAST_GAIN:
         second = _trial(views[1], sample)
         blends = {share: _blend(trial, second, share) for share in SHARES}
-        share = min(SHARES, key=lambda share: _missed(blends[share]))
-        doubt = np.sqrt(_missed(trial) / len(trial.genuine))
-        if _missed(trial) - _missed(blends[share]) > LEAST_GAIN + doubt:
+        share = min(SHARES, key=lambda share: _missed(blends[share]).mean())
+        gains = _missed(trial) - _missed(blends[share])
+        if gains.mean() - gains.std() / np.sqrt(len(gains)) > LEAST_GAIN:
             trial, weights = blends[share], {first.name: 1 - share, views[1].name: share}
     tails = [(weights[view.name], view.tail) for view in views if view.name in weights]
     return Evidence(key, weights, _spread(tails, trial, len(sample)), trial.genuine, averaging)
@@ -114,13 +114,13 @@ def _blend(first: Trial, second: Trial, share: float) -> Trial:
     )
 
 
-def _missed(trial: Trial) -> float:
-    """A smooth count of the photos that do not stand clear of the strangers, as a share."""
+def _missed(trial: Trial) -> Array:
+    """For each photo, from 0 if it stands clear of the strangers to 1 if it is lost among them."""
     if not len(trial.genuine):
-        return 0
+        return np.zeros(1)
     impostor = fisher(trial.impostor)
     deviations = (fisher(trial.genuine) - impostor.mean()) / (impostor.std() + 1e-6)
-    return float(np.mean(1 - np.tanh(deviations - CLEAR)) / 2)
+    return np.asarray((1 - np.tanh(deviations - CLEAR)) / 2)
 
 
 def _spread(tails: Weighted, trial: Trial, people: int) -> Spread | None:

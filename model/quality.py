@@ -14,6 +14,7 @@ from model.view import View
 
 NARROWEST = 24  # pixels across a face that is worth enrolling
 LEAST_DETAIL = 0.28
+HOPELESS = 0.5  # the quality at which a face stops being worth enrolling
 
 
 class Quality(NamedTuple):
@@ -41,7 +42,7 @@ class Judge:
         elif amount > self.hopeless:
             complaint = [*(kind.complaint for kind in DAMAGES), "unclear"][signs.argmax()]
         flaw = complaint and f"The face is {complaint}. Send a sharp, well-lit photo of all of it."
-        score = 0.5 ** (amount / self.hopeless) ** 2  # a half where it turns hopeless
+        score = HOPELESS ** (amount / self.hopeless) ** 2
         return Quality(score, bool(flaw) or amount > self.hopeless, flaw)
 
 

@@ -13,6 +13,7 @@ DEFAULT_MIN_FACE = 30
 FACES_ACROSS = 48  # by default, a face is sought down to this fraction of the longer side
 MOST_FACES_ACROSS = 80  # and never below this one, which bounds the finder's memory
 SMALLEST_SEARCH = 96  # a thumbnail is enlarged to this, since its face fills it
+GLANCE = 320  # the longer side up to which a turned picture is searched in full
 CERTAIN = 0.75  # a confidence that needs no second opinion
 LARGEST_WHOLE = 256  # the longer side at which a user's own crop is kept
 
@@ -22,6 +23,11 @@ def search_scale(finder: Finder, size: tuple[int, int], min_face: int) -> float:
     across = min(FACES_ACROSS * max(1, DEFAULT_MIN_FACE / min_face), MOST_FACES_ACROSS)
     smallest = max(min_face, max(size) / across)
     return max(finder.smallest / smallest, SMALLEST_SEARCH / max(size))
+
+
+def glance_scale(size: tuple[int, int], search_scale: float) -> float:
+    """The scale at which a picture is tried turned: coarser, to keep an empty frame cheap."""
+    return min(search_scale, max(search_scale / 2, GLANCE / max(size)))
 
 
 def sight(finder: Finder, pixels: Pixels, size: tuple[int, int], turns: int) -> list[Sighting]:
