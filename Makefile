@@ -6,7 +6,7 @@ PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no
 
 # For example: make run ARGS="--port 9000 --data ./data"
 run: .venv/run.stamp
-	$(BIN)/facecca serve $(ARGS)
+	exec $(BIN)/facecca serve $(ARGS)
 
 test: .venv/dev.stamp
 	$(BIN)/pytest $(ARGS)

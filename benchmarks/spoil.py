@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 Spoiler = Callable[[Image.Image], Image.Image]
 
@@ -87,14 +87,16 @@ KNOWN_KINDS: dict[str, Spoiler] = {
     "noisy": lambda image: _grainy(image, 1, 45),
     "half covered": _covered((128, 70, 185, 190), "#c89878"),
     "eyes covered": _covered((80, 60, 170, 122), "#803030"),
+    "glare": _glaring,
+    "squeezed": lambda image: image.resize((140, 250)),
 }
 # They were fitted on nothing like these.
 UNSEEN_KINDS: dict[str, Spoiler] = {
     "behind a fence": _fenced,
     "interlaced": _interlaced,
-    "glare": _glaring,
     "fog": lambda image: Image.blend(image, Image.new("RGB", image.size, "#c8c8d0"), 0.88),
-    "squeezed": lambda image: image.resize((140, 250)),
     "posterised": lambda image: ImageOps.posterize(image.convert("L"), 2),
-    "dithered": lambda image: image.convert("1").convert("L"),
+    "oversharpened": lambda image: image.filter(ImageFilter.UnsharpMask(4, 700, 0)),
+    "infrared tint": lambda image: ImageOps.colorize(image.convert("L"), "#300040", "#ffd0ff"),
+    "double exposure": lambda image: Image.blend(image, ImageChops.offset(image, 9, 5), 0.45),
 }

@@ -16,6 +16,8 @@ class Damage(NamedTuple):
     complaint: str
     """Completes "The face is …"."""
     apply: Callable[[Pixels, Random], Array]
+    worn: bool = False
+    """A mask or dark glasses, whose own shape makes strangers alike in every view."""
 
 
 def _blurred(sigma: float) -> Damage:
@@ -74,7 +76,7 @@ def _masked(colour: tuple[int, int, int]) -> Damage:
         shade = np.array(colour) + random.integers(-20, 21, 3)
         return cv2.fillPoly(pixels.copy(), [points.astype(np.int32)], shade.tolist())
 
-    return Damage("covered", apply)
+    return Damage("covered", apply, worn=True)
 
 
 def _sunglasses(pixels: Pixels, random: Random) -> Array:
@@ -118,6 +120,21 @@ def _crushed(pixels: Pixels, random: Random) -> Array:
     return cv2.resize(small, (CROP_SIDE, CROP_SIDE))
 
 
+def _glaring(pixels: Pixels, random: Random) -> Array:
+    y, x = CROP_SIDE / 2 + random.normal(0, 14, 2)
+    distances = np.hypot(*np.ogrid[-y : CROP_SIDE - y - 0.5, -x : CROP_SIDE - x - 0.5])
+    return np.asarray(
+        pixels + 255 * np.exp(-((distances / random.uniform(22, 38)) ** 2))[..., None]
+    )
+
+
+def _stretched(factor: float) -> Damage:
+    """As by a camera stream with the wrong aspect ratio."""
+    across, down, middle = factor**0.5, factor**-0.5, CROP_SIDE / 2
+    matrix = np.array([[across, 0, middle * (1 - across)], [0, down, middle * (1 - down)]])
+    return Damage("distorted", lambda pixels, _: cv2.warpAffine(pixels, matrix, pixels.shape[:2]))
+
+
 def _turned(turns: int) -> Damage:
     return Damage("not upright", lambda pixels, _: np.rot90(pixels, turns))
 
@@ -148,7 +165,7 @@ DAMAGES = (
     Damage("cut off", lambda pixels, random: _framed(np.dstack([pixels.mean(axis=2)] * 3), random)),
     _masked((160, 200, 230)),
     _masked((25, 25, 25)),
-    Damage("covered", _sunglasses),
+    Damage("covered", _sunglasses, worn=True),
     _hidden(0, 0, 112, 58),
     _hidden(0, 38, 112, 62),
     _hidden(0, 10, 54, 112),
@@ -159,12 +176,19 @@ DAMAGES = (
     Damage("too heavily compressed", _crushed),
     Damage("overexposed", lambda pixels, random: pixels * random.uniform(2.5, 4)),
     Damage("too grainy", lambda pixels, random: random.normal(pixels, 45)),
+    Damage("lost in glare", _glaring),
+    _stretched(0.6),
+    _stretched(1.6),
     _turned(1),
     _turned(2),
     _turned(3),
     Damage("without any detail", _blank),
     Damage("lost in noise", _noise),
 )
+
+# Weights for a face's signs of damage: one for each kind, and one for a short embedding.
+ALL_SIGNS = np.ones(len(DAMAGES) + 1, np.float32)
+WORN_SIGNS = np.array([*(kind.worn for kind in DAMAGES), False], np.float32)
 
 
 def damaged(pixels: Pixels, damage: Damage, random: Random) -> Pixels:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from model.cascade import Cascade
 from model.crop import BLANK, Cutout
+from model.damage import ALL_SIGNS, WORN_SIGNS
 from model.downloads import MOBILEFACENET, YUNET, checked, read_network
 from model.embedder import Description, Embedder
 from model.engine import Design, Engine
@@ -35,14 +36,22 @@ PIXELS = Kind(
     lambda cutout: cutout.grey(112, 92),
     each_photo,
     Recipe(rows=20, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=0.5),
-    margin=4,
+    margins=(4, 4),
 )
 TEXTURE = Kind(
     "texture",
     texture,
     mean,
-    Recipe(rows=32, columns=60, ridge=0.05, scatter_inertia=5, mean_inertia=3, erase_damage=True),
-    margin=2,
+    Recipe(
+        rows=32,
+        columns=60,
+        ridge=0.05,
+        scatter_inertia=5,
+        mean_inertia=3,
+        erase_damage=True,
+        discount=WORN_SIGNS,
+    ),
+    margins=(2, 2),
 )
 # A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
 EMBEDDING = Recipe(
@@ -51,7 +60,7 @@ EMBEDDING = Recipe(
     ridge=3,
     scatter_inertia=200,
     mean_inertia=100,
-    discount_damage=True,
+    discount=ALL_SIGNS,
 )
 
 
@@ -81,7 +90,7 @@ class Choice:
 
         finder = YuNet(Network(read_network(checked(self.models, YUNET)), self.provider))
         embedder = self._embedder(ranges)
-        kinds = [Kind("embedding", embedder, mean_at_length, EMBEDDING, margin=1), TEXTURE]
+        kinds = [Kind("embedding", embedder, mean_at_length, EMBEDDING, margins=(1, 10)), TEXTURE]
         return Design("deep", finder, kinds, 0.001, f"deep-{REVISION}-{embedder.digest}", ranges)
 
     def measured(self, typical: Iterable[Cutout]) -> Design:

@@ -26,8 +26,8 @@ CLEAR = 2.5  # deviations above the strangers at which a photo counts as recogni
 LEAST_GAIN = 0.1  # in the share of photos recognised, for which the second view is brought in
 
 SUSPICIOUS = 1e-5  # a likeness that only this share of strangers reach may be a mistake
-IDENTICAL = 1e-9  # and this one must be
-PEOPLE_A_MISTAKE = 3
+IDENTICAL = 1e-8  # and this one must be
+MISTAKES, PEOPLE_A_MISTAKE = 3, 3  # the pairs that any gallery may have wrong, and larger ones
 CAUTION = 0.5  # standard errors added to a deviation, which few pairs give only roughly
 SLIGHT = 0.1  # a discount that leaves a score worth counting
 PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
@@ -95,7 +95,7 @@ def _trial(view: View, sample: Sequence[Person]) -> Trial:
         owners = np.repeat(fold, [len(people[index]) for index in fold])
         probes = projection.features(np.concatenate([people[index] for index in fold]))
         impostor.append(templates.likeness(probes).ravel())
-        sound.append(templates.discounts(probes).ravel() < SLIGHT)
+        sound.append(templates.shared_damage(probes, projection.discount).ravel() < SLIGHT)
         pair.append((2 ** owners[:, None] + 2**others).ravel())
         genuine += [
             left_out_likeness(view, projection, people[index])
@@ -150,7 +150,7 @@ def _mistaken(tails: Weighted, trial: Trial, people: int) -> Array:
     highest = np.zeros(len(counts))
     np.maximum.at(highest, pair, trial.impostor)
     # Only a few can be mistakes. If there are more, that is what this gallery's faces are like.
-    among_top = np.argsort(np.argsort(-highest)) < max(1, people // PEOPLE_A_MISTAKE)
+    among_top = np.argsort(np.argsort(-highest)) < max(MISTAKES, people // PEOPLE_A_MISTAKE)
     identical = np.bincount(pair, trial.impostor) / counts > rare(IDENTICAL)
     mistaken: Array = (identical | among_top & (highest > rare(SUSPICIOUS)))[pair]
     return mistaken

@@ -19,7 +19,7 @@ from model.view import Kind
 
 DAMAGED_FACES = 400  # for each kind of damage
 ORDINARY = 0.998  # the share of the set's photos that count as good enough to enrol
-SOUND = 2 / 3  # the share whose length is no sign of damage at all
+SOUND = 0.85  # the share whose length is no sign of damage at all
 EVENTS = 100  # false matches that must have been seen at a rate for it to count as measured
 MOST_PROBES = 4000
 SEVERAL = 20  # people with more than one photo

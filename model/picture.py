@@ -2,15 +2,16 @@
 
 import io
 import math
+import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from model.alignment import moved_back
 from model.arrays import Array, Pixels
@@ -18,6 +19,19 @@ from model.errors import BadImage, ImageTooLarge
 
 # Named one by one, so that EPS never starts Ghostscript. JPEG covers MPO, and PPM covers PGM.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
+
+UNREADABLE = (OSError, SyntaxError, RuntimeError, ValueError, EOFError, TypeError, struct.error)
+
+TURNS: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+SIDEWAYS = (5, 6, 7, 8)
 
 # Faces are sought down to 1/48 of the longer side, so more pixels than this add no detail.
 LONGEST_KEPT = 4096
@@ -41,7 +55,7 @@ class Picture:
                 self._decoded = _decode(_shrunk_heif(data))[0]
             elif not self._can_draft:  # only decoding tells how the other formats are turned
                 self._decoded, (width, height) = _decode(image)
-            elif image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+            elif _orientation(image) in SIDEWAYS:
                 width, height = height, width
         self.size = width, height
 
@@ -116,8 +130,15 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
             "The file is not an image that can be read. "
             "Send JPEG, PNG, HEIC, WebP, AVIF, GIF, TIFF, BMP or PGM."
         ) from None
-    except (OSError, SyntaxError, RuntimeError, ValueError, EOFError, TypeError) as error:
+    except UNREADABLE as error:
         raise BadImage("The image is damaged or cut short. Send it again, whole.") from error
+
+
+def _orientation(image: Image.Image) -> object:
+    """The EXIF tag, if it can be read. Viewers show a photo whatever state its tags are in."""
+    with suppress(*UNREADABLE):
+        return image.getexif().get(ExifTags.Base.Orientation)
+    return None
 
 
 def _shrunk_heif(data: bytes) -> Image.Image:
@@ -129,8 +150,9 @@ def _shrunk_heif(data: bytes) -> Image.Image:
 
 def _decode(image: Image.Image) -> tuple[Pixels, tuple[int, int]]:
     """The image as a viewer shows it, in RGB, and its upright size before any shrinking."""
-    ImageOps.exif_transpose(image, in_place=True)
-    size = image.size
+    image.load()  # which turns a TIFF upright by itself
+    orientation = _orientation(image)
+    size = (image.height, image.width) if orientation in SIDEWAYS else image.size
     if image.mode.startswith(("I", "F")):  # 16-bit and float, which convert() would clip
         values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
         image = Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / (float(values.max()) or 1)))
@@ -140,6 +162,8 @@ def _decode(image: Image.Image) -> tuple[Pixels, tuple[int, int]]:
         image = image.convert("RGB")
     if (factor := math.ceil(max(size) / LONGEST_KEPT)) > 1:
         image = image.reduce(factor)
+    if orientation in TURNS:  # exif_transpose would also rewrite the tags, and fail on odd ones
+        image = image.transpose(TURNS[orientation])
     if image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB")), size

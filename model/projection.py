@@ -8,7 +8,7 @@ import numpy as np
 from model.arrays import Array, unit
 from model.twodcca import Directions, Scatter, Sums, canonical_directions
 
-CHANCE = 0.1  # the cosine with a kind of damage that sound photos often have
+CHANCE = 0.13  # the cosine with a kind of damage that sound photos often have
 KIND_WEIGHT = 2**0.5
 SHORTNESS_WEIGHT = 3**0.5
 
@@ -28,8 +28,8 @@ class Recipe:
     """The same for its mean. Centred on itself alone, a lone person would be zero."""
     erase_damage: bool = False
     """Drop the directions of damage from the features, for a view that has many to spare."""
-    discount_damage: bool = False
-    """Take the damage that two faces share off their cosine, for a view that has not."""
+    discount: Array | float = 0
+    """Which signs of damage are taken off the cosine of two faces that share them."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,14 @@ class Features(NamedTuple):
     damage: Array
     """(n, kinds + 1): signs of each kind of damage, then shortness. About zero when sound."""
 
+    def shared_damage(self, others: "Features", signs: Array | float) -> Array:
+        """(n, others), counting only those signs.
+
+        Damage moves all faces the same way, and so makes strangers alike. Taking this off their
+        cosine undoes that, and costs a poor photo nothing against a sound one.
+        """
+        return np.asarray((signs * self.damage) @ others.damage.T)
+
 
 class Projection:
     """2DCCA trained on a gallery's sums, shrunk towards the population."""
@@ -74,7 +82,7 @@ class Projection:
         self.mean = (share * sums.mean + (1 - share) * population.mean).astype(np.float32)
         self._junk = unit(self._project(population.junk))
         self._length = population.length
-        self._discount = recipe.discount_damage
+        self.discount = recipe.discount
         self._erased = np.linalg.qr(self._junk[: None if recipe.erase_damage else 0].T).Q
 
     def features(self, matrices: Array) -> Features:
@@ -89,16 +97,9 @@ class Projection:
     def likeness(self, some: Features, others: Features) -> Array:
         """(some, others), from −1 to 1."""
         cosines = some.identity @ others.identity.T
-        likeness: Array = np.maximum(cosines - self.discounts(some, others), cosines.clip(max=0))
+        discounts = some.shared_damage(others, self.discount)
+        likeness: Array = np.maximum(cosines - discounts, cosines.clip(max=0))
         return likeness
-
-    def discounts(self, some: Features, others: Features) -> Array:
-        """(some, others): the damage that two faces share, which counts against them.
-
-        Damage moves all faces the same way, and so makes strangers alike. A poor photo loses
-        nothing against a sound one.
-        """
-        return np.asarray(self._discount * some.damage @ others.damage.T)
 
     def _project(self, matrices: Array) -> Array:
         count, rows, columns = matrices.shape

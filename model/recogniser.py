@@ -85,13 +85,14 @@ class Recogniser:
 
     def verify(self, face: Face, against: Face | Person, rate: float | None = None) -> Verdict:
         """Whether a face is that one person's."""
-        faces = [face]
+        model, faces = self, [face]
         if isinstance(against, Face):
+            # This gallery says nothing of the other photo's camera, so it is a gallery of its own.
             faces.append(against)
-            own = {name: against.views[name][None] for name in self.weights}
-            against = Person("", own)
-        score = Panel(self.voices, [against]).scores([face.views]).item()
-        threshold = self.pair_threshold(self._checked(rate))
+            against = Person("", {name: view[None] for name, view in against.views.items()})
+            model = Recogniser(self.engine, [against])
+        score = Panel(model.voices, [against]).scores([face.views]).item()
+        threshold = model.pair_threshold(self._checked(rate))
         reason = None if score >= threshold else _why_not(*faces)
         return Verdict(reason is None, score, threshold, reason)
 
@@ -112,8 +113,9 @@ class Recogniser:
         found, bars = self._evidence, np.zeros(2)
         for view, weight, _ in self.voices:
             usual = view.tail.spread(found.averaging)
+            margin = view.margins[found.spread is None]
             for index, spread in enumerate((usual, found.spread or usual)):
-                bars[index] += weight * view.tail.threshold(spread, rate / view.margin)
+                bars[index] += weight * view.tail.threshold(spread, rate / margin)
         return float(to_score(bars).max())
 
     @property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Array
+from model.damage import WORN_SIGNS
 from model.person import Person
 from model.projection import Features, Projection
 from model.view import Kind, View
@@ -28,8 +29,8 @@ class Templates:
         """(probes, people)."""
         return self._highest(self._projection.likeness(probes, self.features))
 
-    def discounts(self, probes: Features) -> Array:
-        return self._highest(self._projection.discounts(probes, self.features))
+    def shared_damage(self, probes: Features, signs: Array | float) -> Array:
+        return self._highest(probes.shared_damage(self.features, signs))
 
     def _highest(self, by_template: Array) -> Array:
         return np.maximum.reduceat(by_template, self._starts, axis=1)
@@ -60,6 +61,9 @@ class Panel:
         for (view, weight, projection), each in zip(self._voices, self._templates, strict=True):
             probes = projection.features(np.array([views[view.name] for views in faces]))
             likeness += weight * each.likeness(probes)
+            if each is self._templates[0] and weight < 1:
+                # The first view tells a mask in any framing, so it speaks for the others too.
+                likeness -= (1 - weight) * each.shared_damage(probes, WORN_SIGNS)
         return to_score(likeness)
 
     def features(self) -> tuple[list[str], Array]:

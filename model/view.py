@@ -37,10 +37,10 @@ class Kind:
     templates: Callable[[Array], Array]
     """From a person's (photos, h, l) to the matrices that a probe is compared with."""
     recipe: Recipe
-    margin: float
-    """How many times stricter than the promised rate to aim.
+    margins: tuple[float, float]
+    """How many times stricter than the promised rate to aim: with evidence, and without.
 
-    One camera and one light make strangers look alike, more so than in the prior's news photos.
+    Strangers who share a camera, or an age and origin, are more alike than those of the prior.
     """
 
 

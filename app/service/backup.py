@@ -70,7 +70,7 @@ def restore(keeper: Keeper, file: IO[bytes], overwrite: bool, limits: Limits) ->
         if roster.people and not overwrite:
             raise Conflict(
                 "gallery_not_empty",
-                f"The gallery holds {len(roster.people)} people. Restore into an empty one, or "
+                "The gallery is not empty. Restore into an empty one, or "
                 "send replace=true, which drops them and brings back anyone erased since.",
             )
 

@@ -60,7 +60,9 @@ def _choose(faces: list[Face], choice: FaceChoice, size: tuple[int, int]) -> Fac
     if isinstance(choice, int):
         if 0 <= choice < len(faces):
             return faces[choice]
-        message = f"There is no face {choice}: the picture's faces are 0 to {len(faces) - 1}."
+        message = (
+            f"There is no face {choice}. Faces count from 0, and the picture has {len(faces)}."
+        )
         raise UnusablePhoto("no_such_face", message, boxes)
     if choice == "center":
         return min(faces, key=lambda face: _off_centre(face.box, size))

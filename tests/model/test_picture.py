@@ -1,5 +1,7 @@
 """However a photo is saved, it gives the pixels of a clean one."""
 
+import struct
+
 import numpy as np
 import pillow_heif
 import pytest
@@ -72,9 +74,17 @@ def test_orientations(format, orientation):
     assert_clean(encode(CLEAN.transpose(STORED_AS[orientation]), format, exif=exif.tobytes()))
 
 
-def test_broken_exif_is_ignored():
-    assert_clean(encode(CLEAN, exif=b"Exif\0\0MM\0*\0\0\0\x08\xff\xff nonsense"))
-    assert_clean(encode(CLEAN, exif=b"Exif\0\0 not even a header"))
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+def test_broken_exif_is_ignored(format):
+    for broken in (b"MM\0*\0\0\0\x08\xff\xff nonsense", b" not even a header"):
+        assert_clean(encode(CLEAN, format, exif=b"Exif\0\0" + broken))
+
+
+@pytest.mark.parametrize("tag", [ExifTags.Base.XResolution, ExifTags.Base.YCbCrPositioning])
+def test_a_tag_of_the_wrong_type_does_not_spoil_the_orientation(tag):
+    entries = struct.pack(">HHIHH", 274, 3, 1, 6, 0) + struct.pack(">HHI4s", tag, 2, 3, b"72")
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\x02" + entries + bytes(4)
+    assert_clean(encode(CLEAN.transpose(STORED_AS[6]), exif=exif))
 
 
 def test_what_transparency_hides_stays_hidden():

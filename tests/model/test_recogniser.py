@@ -1,6 +1,8 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from model import recogniser
 from model.audit import audit
@@ -138,15 +140,49 @@ def test_blurred_strangers_do_not_verify_as_each_other():
     assert model.verify(face("deep", 2, 1), face("deep", 2, 2)).match
 
 
-def test_texture_gets_weight_only_where_the_network_fails():
+@every_engine
+@pytest.mark.parametrize("detect", [True, False])
+def test_two_strangers_from_one_camera_do_not_verify(name, detect):
+    faces = [look(name, orl(number, 1), detect=detect)[0] for number in PEOPLE]
+    model = Recogniser(engine(name))
+    assert not any(model.verify(a, b).match for a, b in pairwise(faces))
+    assert model.verify(faces[0], faces[0]).match
+
+
+@pytest.fixture(scope="module", params=[2, 5], ids=["two photos", "five"])
+def in_harsh_light(request):
     def in_shadow(number, photo):
         light = np.linspace(0, 1, 92)[:: (-1) ** photo] ** 4 * 0.3 + 0.02
         dim = Image.fromarray((np.asarray(orl(number, photo)) * light).astype(np.uint8))
         return look("deep", dim, detect=False)[0]
 
-    shaded = [person(n, [in_shadow(n, photo) for photo in range(1, 6)]) for n in PEOPLE]
+    photos = range(1, request.param + 1)
+    return Recogniser(
+        engine("deep"), [person(n, [in_shadow(n, p) for p in photos]) for n in PEOPLE]
+    )
+
+
+def test_texture_gets_weight_only_where_the_network_fails(in_harsh_light):
     assert gallery("deep").weights == {"embedding": 1}
-    assert Recogniser(engine("deep"), shaded).weights["texture"] >= 0.5
+    assert in_harsh_light.weights["texture"] >= 0.5
+
+
+def test_a_masked_enrolment_attracts_no_masked_stranger_through_texture(in_harsh_light):
+    def masked(number, photo):
+        image = orl(number, photo).copy()
+        ImageDraw.Draw(image).polygon([(8, 66), (46, 60), (84, 66), (72, 110), (20, 110)], 10)
+        return look("deep", image, detect=False)[0]
+
+    model = in_harsh_light.changed([person("masked", [masked(16, each) for each in (1, 2, 3)])])
+    assert "texture" in model.weights
+    assert named(model, *(masked(number, 1) for number in STRANGERS)) == [None] * 10
+
+
+def test_one_person_under_three_labels_locks_no_one_out():
+    thrice = [person(f"again {each}", [face("deep", 7, each)]) for each in (1, 4, 9)]
+    model = gallery("deep", [3], photos=[1]).changed(thrice)
+    assert named(model, face("deep", 3, 4)) == ["3"]
+    assert len(audit(model).duplicates) == 3
 
 
 @every_engine
