@@ -17,7 +17,7 @@ from model.person import Person
 from model.scoring import Templates, left_out_likeness
 from model.view import View
 
-PEOPLE = 48
+PEOPLE = 48  # at most 63, since a pair of them is held as bits
 PHOTOS = 5
 FOLDS = 3
 

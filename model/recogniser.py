@@ -11,10 +11,10 @@ from model.arrays import Array
 from model.engine import Engine
 from model.errors import UnsupportedRate
 from model.face import Face
+from model.people import People
 from model.person import Person
 from model.projection import Projection
 from model.results import Candidate, Match, Reason, Report, Verdict, ViewReport
-from model.roster import Roster
 from model.scoring import Panel, Voice, to_score
 from model.twodcca import Sums
 from model.view import View
@@ -32,7 +32,7 @@ class Recogniser:
         """`sums` is a checkpoint of exactly these people, and saves adding them up again."""
         self.engine = engine
         everyone = {person.id: person for person in people}
-        self.people = Roster(engine.views, {}).changed(everyone)
+        self.people = People(engine.views, {}).changed(everyone)
         self._sums = {
             view.name: Sums(*(sums[f"{view.name}.sums.{part.name}"] for part in fields(Sums)))
             if sums

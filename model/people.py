@@ -46,7 +46,7 @@ class Page:
         return Page(people | added, sketches)
 
 
-class Roster(Mapping[str, Person]):
+class People(Mapping[str, Person]):
     """Immutable. A change copies only the pages that it touches."""
 
     def __init__(self, views: Sequence[View], pages: Mapping[int, Page]) -> None:
@@ -64,7 +64,7 @@ class Roster(Mapping[str, Person]):
     def __len__(self) -> int:
         return sum(len(page.people) for page in self._pages.values())
 
-    def changed(self, changes: Mapping[str, Person | None]) -> "Roster":
+    def changed(self, changes: Mapping[str, Person | None]) -> "People":
         """With these people added or replaced, and those that map to None removed."""
         by_page: dict[int, dict[str, Person | None]] = {}
         for id, person in changes.items():
@@ -73,7 +73,7 @@ class Roster(Mapping[str, Person]):
         pages = dict(self._pages)
         for number, own in by_page.items():
             pages[number] = pages.get(number, Page({}, {})).changed(self._views, own)
-        return Roster(self._views, {number: page for number, page in pages.items() if page.people})
+        return People(self._views, {number: page for number, page in pages.items() if page.people})
 
     def sample(self, count: int) -> list[Person]:
         """The people with the lowest lots, whom most changes to a large gallery leave alone."""
@@ -91,5 +91,6 @@ class Roster(Mapping[str, Person]):
         return [pages[n].rows[i] for n, i in zip(numbers, best - starts[numbers], strict=True)]
 
 
-def _lot(person: Person) -> int:
-    return min(person.lots)
+def _lot(person: Person) -> list[int]:
+    """All their lots, since two people who share a photo must not be ordered by chance."""
+    return sorted(person.lots)
