@@ -45,6 +45,8 @@ class Client:
         if not isinstance(body, bytes):
             headers["content-type"] = f"multipart/form-data; boundary={BOUNDARY}"
             body = multipart(body)
+        elif method == "PATCH":
+            headers["content-type"] = "application/json"
         self._connection.request(method, f"{path}?{urlencode(options)}", body, headers)
         response = self._connection.getresponse()
         data = response.read()

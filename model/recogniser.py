@@ -163,12 +163,12 @@ class Recogniser:
                 f"{view.name}.{key}": part for key, part in parts.items() if part is not None
             }
 
-        everyone, ids, blocks = list(self.people.values()), [], []
-        for start in range(0, len(everyone), EVERYONE):
-            owners, block = Panel(self.voices, everyone[start : start + EVERYONE]).features()
-            ids += owners
-            blocks.append(block)
-        return ids, arrays | {"features": np.vstack(blocks or [np.empty((0, 0))], dtype=np.float32)}
+        if not self.people:
+            return [], arrays | {"features": np.empty((0, 0), np.float32)}
+        ids, features = (
+            self._everyone or Panel(self.voices, list(self.people.values()))
+        ).features()
+        return ids, arrays | {"features": features}
 
     def _train(self, earlier: evidence.Evidence | None) -> None:
         sample = self.people.sample(evidence.PEOPLE)

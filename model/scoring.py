@@ -12,6 +12,7 @@ from model.projection import Features, Projection
 from model.view import Kind, View
 
 GROUPS = 8
+PEOPLE_AT_ONCE = 64  # bounds the memory of projecting a whole gallery
 
 
 class Templates:
@@ -21,7 +22,11 @@ class Templates:
         """`people` holds each person's views, (faces, h, l)."""
         templates = [kind.templates(photos) for photos in people]
         self.counts = [len(each) for each in templates]
-        self.features = projection.features(np.concatenate(templates, dtype=np.float32))
+        blocks = [
+            projection.features(np.concatenate(templates[start : start + PEOPLE_AT_ONCE]))
+            for start in range(0, len(templates), PEOPLE_AT_ONCE)
+        ]
+        self.features = Features(*map(np.concatenate, zip(*blocks, strict=True)))
         self._projection = projection
         self._starts = np.cumsum([0, *self.counts[:-1]])
 
