@@ -24,6 +24,9 @@ class _Pipe(io.RawIOBase):
         self.pieces.append(bytes(data))
         return len(data)
 
+    def flush(self) -> None:
+        """Harmless once closed: an abandoned backup's zip may be collected after its pipe."""
+
 
 class ArchiveWriter:
     """Each call returns the archive's next bytes."""
