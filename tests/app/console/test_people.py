@@ -92,10 +92,12 @@ def test_a_person_is_found_renamed_and_deleted_by_keyboard_alone(console, tenant
     console.expect_heading("Grace")
     enter("button", "Delete")
     keyboard.press("Escape")
-    expect(console.dialog).to_have_count(0)
+    # Its button is busy until the dialog has left the page, a moment after it is hidden.
+    expect(console.page.locator("dialog")).to_have_count(0)
     assert people(tenant) == {"Grace": 1}
 
     keyboard.press("Enter")
+    expect(console.dialog).to_be_visible()
     enter("button", "Delete")
     console.expect_text("Nobody is enrolled yet")
     assert people(tenant) == {}
