@@ -16,10 +16,10 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from app.service.options import EngineChoice, Limits
+
 MEGABYTE = 1 << 20
 SMALLEST_FACE = 10
-
-EngineChoice = Literal["auto", "deep", "classic", "paper"]
 
 
 def _split(value: Any) -> Any:
@@ -71,3 +71,18 @@ class Settings(BaseSettings):
     max_decoding_megapixels: PositiveInt = 24
     max_requests: PositiveInt = 128
     upload_timeout: PositiveFloat = 30
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            max_pixels=self.max_megapixels * 1_000_000,
+            max_faces_per_photo=self.max_faces_per_photo,
+            max_faces_per_person=self.max_faces_per_person,
+            max_metadata_bytes=self.max_metadata_bytes,
+            max_restore_bytes=self.max_restore_mb * MEGABYTE,
+        )
+
+    @property
+    def own_host(self) -> str:
+        """Where this machine reaches the server."""
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)

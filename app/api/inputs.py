@@ -1,12 +1,12 @@
 """The options, forms and JSON bodies that the native routes take. Anything else is refused."""
 
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from app.api.call import Call
-from app.service.options import FaceChoice, Search
+from app.service.options import Search, face_choice
 from app.service.service import DEFAULT_GALLERY
 from app.settings import SMALLEST_FACE
 
@@ -38,8 +38,7 @@ async def _search(
         ),
     ] = None,
 ) -> Search:
-    choice = int(face) if face and face.isdigit() else cast(FaceChoice | None, face)
-    return Search(detect, min_face or call.context.settings.min_face, choice)
+    return Search(detect, min_face or call.context.settings.min_face, face_choice(face))
 
 
 SearchOptions = Annotated[Search, Depends(_search)]

@@ -48,8 +48,8 @@ def owner_key(server: httpx.URL, settings: Settings) -> str:
 
 
 def _own_address(settings: Settings) -> httpx.URL:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    return httpx.URL(scheme="https" if settings.tls_cert else "http", host=host, port=settings.port)
+    scheme = "https" if settings.tls_cert else "http"
+    return httpx.URL(scheme=scheme, host=settings.own_host, port=settings.port)
 
 
 def _own_certificate(settings: Settings) -> ssl.SSLContext | bool:

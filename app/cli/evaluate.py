@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli.client_options import Detect, Face, MinFace, Rate
-from app.cli.options import Models, load_settings
+from app.cli.options import EngineOption, Models, load_settings
 from app.cli.photos import people_in, photos_in
 from app.cli.terminal import Failure, Json, counted, progress, reporting_failure, say, say_json
 
@@ -48,9 +48,7 @@ def evaluate(
     plots: Annotated[
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Save plots there.")
     ] = None,
-    engine: Annotated[
-        Literal["auto", "deep", "classic", "paper"] | None, typer.Option(help="Default: auto.")
-    ] = None,
+    engine: EngineOption = None,
     models: Models = None,
     false_match_rate: Rate = None,
     face: Face = None,
@@ -65,7 +63,7 @@ def evaluate(
     from app.evaluation.figures import figures_of
     from app.evaluation.trial import Experiment, LeftOut
     from app.service.finder import Finder
-    from app.service.options import FaceChoice, Limits, Search
+    from app.service.options import Search, face_choice
 
     settings = load_settings(engine=engine, models=models, min_face=min_face)
     with reporting_failure(as_json):
@@ -76,10 +74,8 @@ def evaluate(
         people, others, misplaced = _layout(folder, strangers)
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
-        limits = Limits(settings.max_megapixels * 1_000_000, settings.max_faces_per_photo)
-        finder = Finder(_engine(settings), limits)
-        choice = int(face) if face and face.isdigit() else cast(FaceChoice | None, face)
-        search = Search(detect, settings.min_face, choice)
+        finder = Finder(_engine(settings), settings.limits)
+        search = Search(detect, settings.min_face, face_choice(face))
         with progress("Evaluating", sum(map(len, people.values())) + len(others)) as advance:
 
             def each(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

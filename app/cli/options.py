@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from app.service.options import EngineChoice
 from model.errors import ModelError
 from storage.errors import StorageError
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 EXTRAS = {"psycopg": "postgres", "matplotlib": "plots"}
 
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.")]
+EngineOption = Annotated[EngineChoice | None, typer.Option(help="Default: auto.")]
 Models = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the networks.")]
 
 

@@ -1,10 +1,10 @@
 """`facecca serve`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from app.cli.options import Data, Models, failing_plainly, load_settings
+from app.cli.options import Data, EngineOption, Models, failing_plainly, load_settings
 
 
 def serve(
@@ -12,9 +12,7 @@ def serve(
     port: Annotated[int | None, typer.Option(help="0 picks a free one. Default: 8000.")] = None,
     data: Data = None,
     models: Models = None,
-    engine: Annotated[
-        Literal["auto", "deep", "classic", "paper"] | None, typer.Option(help="Default: auto.")
-    ] = None,
+    engine: EngineOption = None,
 ) -> None:
     """Run the service until SIGTERM or Ctrl-C."""
     settings = load_settings(host=host, port=port, data=data, models=models, engine=engine)

@@ -19,10 +19,9 @@ from app.api.workers import Workers, usable_cores
 from app.cli.options import fail
 from app.owner_key import create_key, stored_key
 from app.service.opening import open_service, open_store
-from app.service.options import Limits
 from app.service.service import Service
 from app.service.snapshot import Progress
-from app.settings import MEGABYTE, Settings
+from app.settings import Settings
 
 GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10
 
@@ -91,13 +90,6 @@ def _bound(host: str, port: int) -> Iterator[socket.socket]:
 
 
 def _open(settings: Settings) -> Service:
-    limits = Limits(
-        max_pixels=settings.max_megapixels * 1_000_000,
-        max_faces_per_photo=settings.max_faces_per_photo,
-        max_faces_per_person=settings.max_faces_per_person,
-        max_metadata_bytes=settings.max_metadata_bytes,
-        max_restore_bytes=settings.max_restore_mb * MEGABYTE,
-    )
     with _progress() as progress:
         return open_service(
             open_store(settings.data, settings.database_url),
@@ -106,7 +98,7 @@ def _open(settings: Settings) -> Service:
             network=settings.network,
             provider=settings.provider,
             offline=settings.offline,
-            limits=limits,
+            limits=settings.limits,
             false_match_rate=settings.false_match_rate,
             progress=progress,
         )
@@ -137,7 +129,7 @@ def _progress() -> Iterator[Progress]:
 
 
 def _announce(settings: Settings, service: Service, port: int, key: str, cores: int) -> None:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    host = settings.own_host
     scheme = "https" if settings.tls_cert else "http"
     url = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
     store = "PostgreSQL" if settings.database_url else str(settings.data)

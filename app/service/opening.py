@@ -2,9 +2,8 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
 
-from app.service.options import DEFAULT_LIMITS, Limits
+from app.service.options import DEFAULT_LIMITS, EngineChoice, Limits
 from app.service.service import Service
 from app.service.snapshot import Progress
 from model.downloads import MOBILEFACENET, YUNET, fetch_networks
@@ -15,7 +14,6 @@ from model.runtime import CPU
 from storage.files import FileStore
 from storage.store import Store
 
-EngineChoice = Literal["auto", "deep", "classic", "paper"]
 FALLEN_BACK = "Running on the classic engine, which is much less accurate on everyday photos."
 
 

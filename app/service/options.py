@@ -1,10 +1,16 @@
 """What callers tell the service."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
+EngineChoice = Literal["auto", "deep", "classic", "paper"]
 FaceChoice = Literal["auto", "only", "largest", "center"] | int
 """`auto`: the only or clearly dominant face. `only`: refuse several. An index: 0 is the largest."""
+
+
+def face_choice(text: str | None) -> FaceChoice | None:
+    """From an option that has already been checked."""
+    return int(text) if text and text.isdigit() else cast(FaceChoice | None, text)
 
 
 @dataclass(frozen=True)
