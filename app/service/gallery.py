@@ -5,7 +5,7 @@ from functools import partial
 from typing import IO, Any
 
 from app.labels import valid_label, valid_metadata
-from app.service import backup, edits, enrolment, matching
+from app.service import backup, edits, enrolment, matching, restore
 from app.service.finder import Finder, locate
 from app.service.keeper import Keeper
 from app.service.options import DEFAULT_SEARCH, Limits, Photo, Search
@@ -206,7 +206,7 @@ class Gallery:
 
     def restore(self, archive: IO[bytes], *, replace: bool = False) -> ModelSummary:
         """Check a backup whole, then load it as one change. `archive` must be seekable."""
-        return self._summary(backup.restore(self._keeper, archive, replace, self._limits))
+        return self._summary(restore.restore(self._keeper, archive, replace, self._limits))
 
     def _summary(self, snapshot: Snapshot, rate: float | None = None) -> ModelSummary:
         return ModelSummary(
