@@ -72,7 +72,9 @@ def _listing(compreface: "Remote") -> tuple[list[str], dict[str, str]]:
     try:
         subjects = compreface.json("GET", f"{API}/subjects")["subjects"]
         for number in count():
-            page = compreface.json("GET", f"{API}/faces", options={"page": number, "size": PAGE})
+            # Unsorted, its database may order each page differently, and so skip examples.
+            options = {"page": number, "size": PAGE, "sort": "id"}
+            page = compreface.json("GET", f"{API}/faces", options=options)
             examples |= {each["image_id"]: each["subject"] for each in page["faces"]}
             if number + 1 >= page["total_pages"]:
                 break

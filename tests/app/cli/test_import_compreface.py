@@ -47,12 +47,14 @@ def test_a_dry_run_foresees_a_photo_with_no_face(source, run, proxy):
     assert "Would enrol 3 photos of 2 people." in told
 
 
-def test_every_page_is_read(server, source, monkeypatch):
+def test_every_page_is_read_in_one_order(source, proxy, monkeypatch):
+    asked = []
     monkeypatch.setattr(import_compreface, "PAGE", 3)
-    remote = Remote(address(server.url), source[0])
+    remote = Remote(address(proxy(lambda path, _: asked.append(path))), source[0])
     _, examples = import_compreface._listing(remote)
     remote.close()
     assert sorted(examples.values()) == ["Ada", "Ada", "Lost", "김 & Co"]
+    assert ["sort=id" in path for path in asked if "/faces?" in path] == [True, True]
 
 
 def test_a_wrong_key_or_address_is_told_as_comprefaces(server, run, proxy):
