@@ -4,13 +4,14 @@ import base64
 import re
 from typing import Any
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from app.api.call import Call, validated
 from app.api.gate import GatedRoute
 from app.api.refusals import Refusal, invalid
+from app.compreface.native_options import check_unused_body, refuse_native_options
 from app.service.options import Search
 from app.settings import MEGABYTE
 
@@ -44,8 +45,13 @@ class CompreFaceRoute(GatedRoute):
     def key_of(self, request: Request) -> str:
         return request.path_params.get("api_key") or super().key_of(request)
 
-    def gallery_of(self, request: Request) -> None:
-        """The key alone chooses the gallery, and no option is an error."""
+    def gallery_of(self, request: Request) -> str | None:
+        """The gallery that the query names. Our other options are refused, unknown ones ignored."""
+        query = request.query_params
+        refuse_native_options(name for name in query if name != "gallery" or not self.takes_gallery)
+        if len(query.getlist("gallery")) > 1:
+            raise invalid("Give the option `gallery` just once.")
+        return query.get("gallery")
 
     def refuse(self, request: Request, refusal: Refusal) -> Response:
         other = 400 if refusal.status_code in (409, 422) else refusal.status_code
@@ -54,6 +60,15 @@ class CompreFaceRoute(GatedRoute):
             status, code = ERRORS["invalid_request"]
         headers = refusal.headers if status == refusal.status_code else None
         return JSONResponse({"message": refusal.detail, "code": code}, status, headers)
+
+
+def make_router() -> APIRouter:
+    """A router whose routes follow CompreFace's rules, and stay out of our OpenAPI document."""
+    return APIRouter(
+        route_class=CompreFaceRoute,
+        dependencies=[Depends(check_unused_body)],
+        include_in_schema=False,
+    )
 
 
 class Options(BaseModel):
@@ -91,15 +106,21 @@ async def read_images(call: Call, *names: str) -> tuple[list[bytes], Options]:
         for name in names:
             if name not in form:
                 raise Refusal(400, "missing_part", f"The form needs a file named `{name}`.")
+        refuse_native_options(form)
         return [form.pop(name) for name in names], read_options(call, form)
     call.limit_body(call.context.settings.max_file_mb * MEGABYTE)
     body = await call.json()
-    return [_from_base64(text_field(body, name)) for name in names], read_options(call)
+    images = [_from_base64(text_field(body, name)) for name in names]
+    refuse_native_options(body)
+    return images, read_options(call)
 
 
 async def read_json(call: Call) -> Any:
     call.limit_body(MEGABYTE)
-    return await call.json()
+    body = await call.json()
+    if isinstance(body, dict):
+        refuse_native_options(body)
+    return body
 
 
 def text_field(body: Any, name: str) -> str:

@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 
-from fastapi import APIRouter
-
 from app.api.call import Call
 from app.api.gate import allow
 from app.api.refusals import Refusal
 from app.api.routes.recognition import identified
-from app.compreface.dialect import CompreFaceRoute, Json, Options, read_images
+from app.compreface.boxes import Size, padded, picture_size
+from app.compreface.dialect import Json, Options, make_router, read_images
 from app.compreface.similarity import similarity
 from app.service.results import Identified, Located, Verified
 
 MOST_PREDICTIONS = 100
 
-router = APIRouter(route_class=CompreFaceRoute, include_in_schema=False)
+router = make_router()
 
 
 @router.post("/api/v1/recognition/recognize")
@@ -23,8 +22,9 @@ async def recognize(call: Call) -> Json:
     [image], options = await read_images(call, "file")
     top = min(options.prediction_count, MOST_PREDICTIONS)
     found = await identified(call, image, options.search(call), top)
+    size = await picture_size(call, image)
     faces = [
-        _face(call, face, options)
+        _face(call, face, size, options)
         | {"subjects": _subjects(face, found.threshold) if found.model.faces else []}
         for face in found.faces
     ]
@@ -32,13 +32,14 @@ async def recognize(call: Call) -> Json:
 
 
 @router.post("/api/v1/detection/detect")
-@allow("identify")
+@allow("identify", gallery=False)
 async def detect(call: Call) -> Json:
     [image], options = await read_images(call, "file")
     found = await call.probe(
         lambda: call.context.service.detect(image, options.search(call)), image
     )
-    return _answer(call, [_face(call, face, options) for face in found], options)
+    size = await picture_size(call, image)
+    return _answer(call, [_face(call, face, size, options) for face in found], options)
 
 
 @router.post("/api/v1/recognition/faces/{image_id}/verify")
@@ -48,7 +49,10 @@ async def verify_example(call: Call, image_id: str) -> Json:
     found = await call.probe(
         lambda: call.gallery.verify_face(image, image_id, options.search(call)), image
     )
-    faces = [_verified(call, face, options) | {"subject": found.label} for face in found.faces]
+    size = await picture_size(call, image)
+    faces = [
+        _verified(call, face, size, options) | {"subject": found.label} for face in found.faces
+    ]
     return _answer(call, faces, options)
 
 
@@ -64,9 +68,10 @@ async def verify(call: Call) -> Json:
         target,
     )
     assert found.reference
+    source_size, target_size = await picture_size(call, source), await picture_size(call, target)
     comparison = {
-        "source_image_face": _face(call, found.reference, options),
-        "face_matches": [_verified(call, face, options) for face in found.faces],
+        "source_image_face": _face(call, found.reference, source_size, options),
+        "face_matches": [_verified(call, face, target_size, options) for face in found.faces],
     }
     return _answer(call, [comparison], options)
 
@@ -82,14 +87,15 @@ def _subjects(face: Identified, threshold: float) -> list[Json]:
     ] or [{"subject": "unknown", "similarity": 0.0}]
 
 
-def _verified(call: Call, face: Verified, options: Options) -> Json:
-    return _face(call, face, options) | {
+def _verified(call: Call, face: Verified, size: Size, options: Options) -> Json:
+    return _face(call, face, size, options) | {
         "similarity": similarity(face.score, face.threshold, face.match)
     }
 
 
-def _face(call: Call, face: Located, options: Options) -> Json:
-    answer: Json = {"box": {"probability": round(face.confidence, 5), **face.box._asdict()}}
+def _face(call: Call, face: Located, size: Size, options: Options) -> Json:
+    box = padded(face.box, size)
+    answer: Json = {"box": {"probability": round(face.confidence, 5), **box._asdict()}}
     if "landmarks" in map(str.strip, options.face_plugins.split(",")):
         answer["landmarks"] = [[round(x), round(y)] for x, y in face.landmarks]
     if options.status:

@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from app.api.call import Call
 from app.api.gate import allow
 from app.api.refusals import Refusal, invalid
 from app.compreface.dialect import (
-    CompreFaceRoute,
     Json,
+    make_router,
     read_images,
     read_json,
     read_options,
@@ -24,7 +24,7 @@ from app.service.results import Page, StoredFace
 
 SUBJECTS, FACES = "/api/v1/recognition/subjects", "/api/v1/recognition/faces"
 
-router = APIRouter(route_class=CompreFaceRoute, include_in_schema=False)
+router = make_router()
 
 
 @router.get(SUBJECTS)
@@ -119,13 +119,20 @@ async def list_examples(call: Call) -> Json:
 @router.delete(FACES)
 @allow("manage")
 async def delete_examples_of_subject(call: Call) -> Json:
-    """Double Take has no other way to forget a person, so the name goes too."""
+    """Double Take has no other way to forget a person, so the name goes, with or without faces."""
     if not (subject := normalise(read_options(call).subject or "")):
         raise invalid("Name the `subject` whose examples are to be deleted.")
-    deleted = await call.errand(
-        lambda: call.gallery.delete_faces([face.id for face in _faces_of(call.gallery, subject)])
-    )
-    return {"deleted": len(deleted)}
+
+    def forget(gallery: Gallery) -> list[StoredFace]:
+        person = gallery.person(_label(gallery, subject))
+        if person.metadata:  # Double Take also retrains this way, and could not put it back
+            return gallery.delete_faces([face.id for face in person.faces])
+        return gallery.delete_person(person.label).faces
+
+    try:
+        return {"deleted": len(await call.errand(lambda: forget(call.gallery)))}
+    except NotFound:
+        return {"deleted": 0}
 
 
 @router.delete(FACES + "/{image_id}")

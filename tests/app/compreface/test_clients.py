@@ -97,3 +97,31 @@ def test_double_takes_three_calls(tenant):
     assert recognize(encode(photo(1, 1).crop((0, 0, 60, 60)))).json()["code"] == 28
     assert tenant.delete(f"{R}/faces?subject=ada").json() == {"deleted": 1}
     assert tenant.get("/people").json()["total"] == 0
+
+
+def test_forgetting_a_person_who_has_no_faces_erases_their_name(serve):
+    server = serve(engine="paper")
+    http = server.http
+    http.post(f"{R}/subjects", json={"subject": "Never Photographed"})
+    example = http.post(f"{R}/faces?subject=Emptied", files={"file": ADA}).json()
+    http.delete(f"{R}/faces/{example['image_id']}")
+    assert http.get(f"{R}/subjects").json() == {"subjects": ["Emptied", "Never Photographed"]}
+
+    for subject in "emptied", "Never Photographed":
+        assert http.delete(f"{R}/faces", params={"subject": subject}).json() == {"deleted": 0}
+    assert http.get(f"{R}/subjects").json() == {"subjects": []}
+    stored = b"".join(path.read_bytes() for path in server.data.rglob("*.npz"))
+    for name in "Emptied", "Never Photographed":
+        assert name.encode() not in stored
+        assert name.encode("utf-32-le") not in stored  # as the model's file holds labels
+
+
+def test_retraining_by_double_take_keeps_a_persons_metadata(tenant):
+    tenant.post(f"{R}/faces?subject=Ada", files={"file": ADA})
+    tenant.patch("/people/Ada", json={"metadata": {"door": 4}})
+    assert tenant.delete(f"{R}/faces?subject=ada").json() == {"deleted": 1}
+    assert tenant.get("/people/Ada").json() == {
+        "label": "Ada",
+        "metadata": {"door": 4},
+        "faces": [],
+    }

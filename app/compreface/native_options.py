@@ -1,0 +1,53 @@
+"""The native API's options, which CompreFace's routes refuse instead of ignoring.
+
+CompreFace passes over any name that it does not know, and its clients rely on that. But whoever
+sends one of ours expects it to work, and would otherwise change the wrong gallery unawares.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import parse_qs
+
+from app.api.call import Call
+from app.api.refusals import Refusal, invalid
+from app.settings import MEGABYTE
+
+# Each name, and what to do instead. `limit` is left out, because CompreFace has it too.
+NATIVE_OPTIONS = {
+    "gallery": "Put it in the query string of a route that uses a gallery.",
+    "false_match_rate": "Use the native API, or set FACECCA_FALSE_MATCH_RATE.",
+    "min_face": "Use the native API, or set FACECCA_MIN_FACE.",
+    "detect": "Use `detect_faces`.",
+    "top": "Use `prediction_count`.",
+    "label": "Use `subject`.",
+    "offset": "Use `page` and `size`.",
+    **dict.fromkeys(
+        ("face", "image", "images", "other", "metadata", "merge", "search", "replace"),
+        "Use the native API.",
+    ),
+}
+
+
+def refuse_native_options(names: Iterable[str]) -> None:
+    for name in names:
+        if name in NATIVE_OPTIONS:
+            raise invalid(f"CompreFace's API does not take `{name}` here. {NATIVE_OPTIONS[name]}")
+
+
+async def check_unused_body(call: Call) -> None:
+    """Refuse our options in the body of a GET or DELETE, which no route would otherwise read."""
+    if call.method not in ("GET", "DELETE"):
+        return
+    call.limit_body(MEGABYTE)
+    if not (body := await call.body()):  # the SDK announces JSON and sends nothing
+        return
+    if call.is_multipart:
+        refuse_native_options(await call.fields(files=0))
+        return
+    # Both readings are tried, since `curl -d` calls JSON a form.
+    refuse_native_options(parse_qs(body.decode(errors="replace")))
+    fields = None
+    with suppress(Refusal):
+        fields = await call.json()
+    if isinstance(fields, dict):
+        refuse_native_options(fields)
