@@ -1,4 +1,8 @@
-"""Connections to PostgreSQL that fail quickly and recover by themselves."""
+"""Connections to PostgreSQL that fail quickly and recover by themselves.
+
+Nothing here outlives a transaction: no prepared statement, setting or lock. A pooler such as
+PgBouncer may therefore give each transaction to another of the database's sessions.
+"""
 
 import logging
 import threading
@@ -62,11 +66,17 @@ class Database:
         self._reachable = True
 
     def run(self, sql: str, values: Sequence[object] = (), *, quick: bool = False) -> Rows:
-        """One statement: in this thread's transaction, or else alone and safe to repeat."""
+        """One statement: in this thread's transaction, or else alone and safe to repeat.
+
+        `quick` is for the small reads with which a request starts. They get less time, and are
+        refused if a standby answers them.
+        """
         with self._reporting():
             if connection := getattr(self._thread, "connection", None):
                 return _execute(connection, sql, values, quick)
             connection, rows = self._begin_with(sql, values, quick)
+            if quick:
+                _refuse_standby(connection)
             self._idle.append(connection)
             return rows
 
@@ -99,7 +109,7 @@ class Database:
         except (IndexError, psycopg.OperationalError) as error:
             if not isinstance(error, IndexError):
                 self.close()  # after a restart of the database, the others are dead too
-        connection = _Connection.connect(self._address, autocommit=True)
+        connection = _Connection.connect(self._address, autocommit=True, prepare_threshold=None)
         return connection, _execute(connection, sql, values, quick)
 
     @contextmanager
@@ -125,3 +135,10 @@ def _execute(connection: _Connection, sql: str, values: Sequence[object], quick:
     except BaseException:
         connection.close()
         raise
+
+
+def _refuse_standby(connection: _Connection) -> None:
+    """Ask each time, because a pooler can change the server behind an open connection."""
+    if _execute(connection, "select pg_is_in_recovery()", (), quick=True) == [(True,)]:
+        connection.close()
+        raise psycopg.OperationalError("the server is a standby")
