@@ -1,13 +1,22 @@
 """The few steps from which every write to the data folder is made. All are private to the owner."""
 
+import errno
+import logging
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
 from storage.errors import DiskFailure
+
+# How a file system says that it does not offer an operation. None of these means that data is lost.
+UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.ENOTTY, errno.EOPNOTSUPP}
+
+log = logging.getLogger(__name__)
 
 
 def write(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -17,7 +26,7 @@ def write(path: Path, data: bytes, *, durable: bool = True) -> None:
             file.write(data)
             file.flush()
             if durable:
-                os.fsync(file.fileno())
+                sync_file(file.fileno())
     except OSError:
         with suppress(OSError):
             remove(path)
@@ -37,13 +46,44 @@ def make_folder(path: Path) -> None:
         sync(path.parent)
 
 
+def sync_file(descriptor: int) -> None:
+    """Make what was written to an open file survive a power cut."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        # On macOS, fsync leaves the data in the drive's cache. Network shares offer only fsync.
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in UNSUPPORTED:
+                raise
+    os.fsync(descriptor)
+
+
 def sync(folder: Path) -> None:
-    """Make a folder's new, renamed and removed names survive a power cut."""
+    """Make a folder's new, renamed and removed names survive a power cut.
+
+    Windows and some mounts cannot sync a folder. There, this only logs a warning, once.
+    """
+    if sys.platform == "win32":
+        _warn_of_unsynced_folders()
+        return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync_file(descriptor)
+    except OSError as error:
+        # Some systems answer EBADF because a folder cannot be opened for writing.
+        if error.errno not in UNSUPPORTED and error.errno != errno.EBADF:
+            raise
+        _warn_of_unsynced_folders()
     finally:
         os.close(descriptor)
+
+
+@cache
+def _warn_of_unsynced_folders() -> None:
+    log.warning("This file system cannot sync a folder, so a power cut may undo recent changes.")
 
 
 def remove(path: Path) -> None:
