@@ -1,19 +1,16 @@
 """`facecca backup` and `facecca restore`."""
 
-import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
+from app.cli.atomic_write import atomic_write
 from app.cli.client_options import Create, Gallery, Key, Url
 from app.cli.options import Data
 from app.cli.terminal import Failure, Json, counted, progress, reporting_failure, say, say_json
-from storage import disk
 from storage.errors import StorageError
 
 CHUNK = 1 << 20
@@ -40,7 +37,7 @@ def backup(
             raise Failure("file_exists", f"{file} is there already. To replace it: --overwrite.")
         with (
             connect(url, key, data, gallery) as remote,
-            _becoming(file.resolve()) as archive,
+            atomic_write(file.resolve()) as archive,
             progress("Backing up", None, in_bytes=True) as advance,
         ):
 
@@ -110,24 +107,6 @@ def restore(
     else:
         people = counted(model["people"], "person", "people")
         say(f"Restored {people} with {counted(model['faces'], 'face')}.")
-
-
-@contextmanager
-def _becoming(file: Path) -> Iterator[IO[bytes]]:
-    """A private file that takes this name only once it is whole and on disk."""
-    if not file.parent.is_dir():
-        raise Failure("file_error", f"There is no folder {file.parent}.")
-    descriptor, name = tempfile.mkstemp(".part", ".facecca-", file.parent)
-    try:
-        with os.fdopen(descriptor, "w+b") as draft:
-            yield draft
-            draft.flush()
-            os.fsync(descriptor)
-        Path(name).replace(file)
-    finally:
-        Path(name).unlink(missing_ok=True)
-    if os.name == "posix":
-        disk.sync(file.parent)
 
 
 def _people_in(archive: IO[bytes]) -> int:

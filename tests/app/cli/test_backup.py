@@ -1,7 +1,20 @@
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
 import pytest
 
 from tests.faces import encode, photo
-from tests.server import enrol, facecca
+from tests.server import FACECCA, enrol, environment, facecca
+
+# A kernel that does not know O_TMPFILE reads it as O_DIRECTORY, and refuses to open the folder.
+WITHOUT_UNNAMED_FILES = (
+    sys.executable,
+    "-c",
+    "import os; os.O_TMPFILE = os.O_DIRECTORY; from app.cli.main import cli; cli()",
+)
 
 
 def test_a_backup_is_private_and_restores_only_where_nothing_is_lost(
@@ -37,3 +50,49 @@ def test_a_download_cut_short_leaves_the_earlier_backup(save, run, proxy, header
     url = proxy(lambda *_: (200, headers, b"PK\3\4"))
     assert run("backup", file, "--overwrite", url=url).returncode == status
     assert [each.read_bytes() for each in file.parent.iterdir()] == [b"earlier"]
+
+
+@contextmanager
+def backup_in_progress(command, file):
+    """Yield a `facecca backup` that has asked for the archive, and the connection to answer on."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        env = environment(url=f"127.0.0.1:{listener.getsockname()[1]}", key="any")
+        with (
+            subprocess.Popen([*command, "backup", file, "--overwrite"], env=env) as process,
+            listener.accept()[0] as connection,
+        ):
+            connection.recv(1 << 16)
+            connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            yield process, connection
+
+
+@pytest.mark.parametrize(
+    ("command", "stop"),
+    [
+        ([FACECCA], signal.SIGTERM),
+        ([FACECCA], signal.SIGKILL),
+        (WITHOUT_UNNAMED_FILES, signal.SIGTERM),
+        (WITHOUT_UNNAMED_FILES, signal.SIGHUP),
+    ],
+)
+def test_a_backup_that_is_stopped_leaves_only_the_earlier_one(save, command, stop):
+    file = save("backups/backup.zip", b"earlier")
+    # `env` undoes an ignored SIGHUP, in case the tests themselves run under `nohup`.
+    with backup_in_progress(["env", "--default-signal", *command], file) as (process, connection):
+        connection.sendall(b"names and faces" * 10_000)
+        process.send_signal(stop)
+        assert process.wait(60) in (-stop, 128 + stop)
+    assert [each.read_bytes() for each in file.parent.iterdir()] == [b"earlier"]
+
+
+@pytest.mark.parametrize("command", [[FACECCA], WITHOUT_UNNAMED_FILES])
+def test_a_backup_under_nohup_outlives_its_terminal(save, tenant, command):
+    file = save("backups/backup.zip", b"earlier")
+    archive = tenant.get("/backup").content
+    with backup_in_progress(["nohup", *command], file) as (process, connection):
+        process.send_signal(signal.SIGHUP)
+        connection.sendall(archive)
+    assert process.returncode == 0
+    assert [each.read_bytes() for each in file.parent.iterdir()] == [archive]
+    assert file.stat().st_mode & 0o777 == 0o600
