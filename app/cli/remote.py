@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 
 from app.cli.terminal import Failure, Status
+from model.proxy import transport_for
 
 PATIENCE = 120  # seconds for which one request keeps trying a busy server
 AT_ONCE = 4  # requests: a server works on each with one core
@@ -60,6 +61,16 @@ def is_loopback(url: httpx.URL) -> bool:
         return url.host == "localhost"
 
 
+def _transport(url: httpx.URL, verify: ssl.SSLContext | bool) -> httpx.HTTPTransport:
+    """Use the environment's proxy, except that no proxy sees what is meant for this machine."""
+    if is_loopback(url):
+        return httpx.HTTPTransport(verify=verify)
+    try:
+        return transport_for(url, verify)
+    except httpx.ProxyError as error:
+        raise Failure("bad_proxy", f"Cannot reach {url.netloc.decode()}: {error}.") from None
+
+
 class Remote:
     """Threads may share it. It follows no redirect, which would take the key elsewhere."""
 
@@ -78,8 +89,7 @@ class Remote:
             base_url=url,
             headers={"x-api-key": key},
             timeout=TIMEOUT,
-            # A transport of our own keeps HTTP_PROXY from seeing what was meant for this machine.
-            transport=httpx.HTTPTransport(verify=verify) if is_loopback(url) else None,
+            transport=_transport(url, verify),
         )
 
     def close(self) -> None:
@@ -138,6 +148,8 @@ class Remote:
                 else:
                     response.read()
                 return response
+        except httpx.ProxyError as error:
+            message = f"Cannot reach {server}: {error}."
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             message = f"Cannot reach {server}: {error}. Check the address, and that it is running."
         except httpx.RequestError as error:

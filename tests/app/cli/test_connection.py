@@ -9,6 +9,7 @@ from app.cli.connection import owner_key
 from app.cli.remote import address
 from app.cli.terminal import Failure
 from app.settings import Settings
+from tests.proxies import socks_proxy, use_proxies
 from tests.server import facecca
 
 
@@ -67,3 +68,21 @@ def test_a_busy_server_gets_the_time_that_it_asks_for(run, proxy):
 def test_a_redirect_is_reported_and_not_followed(server, run, proxy):
     done = run("people", url=proxy(lambda *_: (307, {"Location": f"{server.url}/people"}, b"")))
     assert (done.returncode, f"It points to {server.url}" in done.stderr) == (1, True)
+
+
+def test_a_distant_server_is_reached_through_a_socks_proxy(server, monkeypatch):
+    with socks_proxy() as proxy:
+        use_proxies(monkeypatch, ALL_PROXY=f"socks://{proxy.address}")
+        done = facecca("people", url=f"http://faces.test:{server.port}", key=server.key)
+    assert (done.returncode, proxy.hosts) == (0, ["faces.test"])
+
+
+@pytest.mark.parametrize(("scheme", "status"), [("socks4", 1), ("socks5", 4)])
+def test_an_unusable_proxy_is_named_in_one_line(server, monkeypatch, scheme, status):
+    with socks_proxy(password="another") as proxy:
+        use_proxies(monkeypatch, http_proxy=f"{scheme}://me:secret@{proxy.address}")
+        done = facecca("people", url=f"http://faces.test:{server.port}", key=server.key)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == status
+    assert "the proxy in http_proxy" in line
+    assert "secret" not in line
