@@ -1,6 +1,5 @@
 """A network that embeds an aligned face, as a small settings file describes it."""
 
-import hashlib
 import json
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -13,10 +12,10 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
 
 from model.arrays import Array
 from model.crop import BLANK, Cutout
-from model.downloads import read_network
 from model.errors import NetworkUnavailable
 from model.quantise import Ranges, measure_ranges, quantised
 from model.runtime import CPU, Network
+from model.weights import load_weights
 
 SETTINGS_FILE = "network.toml"
 
@@ -52,9 +51,11 @@ class Embedder:
         self._mean = np.array(description.mean, np.float32)[:, None, None]
         self._std = np.array(description.std, np.float32)[:, None, None]
 
-        weights = read_network(path)
-        facts = description.model_dump_json(exclude={"file"}) + json.dumps(ranges)
-        self.digest = hashlib.sha256(weights + facts.encode()).hexdigest()[:16]
+        with _blaming(path):
+            weights, checksum = load_weights(path)
+        checksum.update(description.model_dump_json(exclude={"file"}).encode())
+        checksum.update(json.dumps(ranges).encode())
+        self.digest = checksum.hexdigest()[:16]
         """Differs between any two networks that would embed a face differently."""
         with _blaming(path):
             rounded = ranges and provider == CPU
@@ -70,7 +71,8 @@ class Embedder:
         if not self._description.quantise:
             return {}
         with _blaming(self._path):
-            return measure_ranges(read_network(self._path), map(self._batch, cutouts))
+            weights, _ = load_weights(self._path)
+            return measure_ranges(weights, map(self._batch, cutouts))
 
     def _batch(self, cutout: Cutout) -> Array:
         planes = np.ascontiguousarray(cutout.aligned.transpose(2, 0, 1)[self._order])
