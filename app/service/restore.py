@@ -8,7 +8,7 @@ from uuid import uuid4
 import numpy as np
 
 from app.errors import Conflict, Invalid, ServiceError, TooLarge
-from app.labels import valid_label, valid_metadata
+from app.labels import caseless, valid_label, valid_metadata
 from app.service.edits import Edit, Material
 from app.service.keeper import Keeper
 from app.service.options import Limits
@@ -24,6 +24,8 @@ from storage.npz import Arrays
 from storage.records import Crop, Entry
 
 LONGEST_CROP = 1024
+LARGEST_DIRECTORY = 16 * 2**20
+"""Bytes for an archive's list of members: some 130,000 people. A raised size limit raises it."""
 
 
 def restore(keeper: Keeper, file: IO[bytes], overwrite: bool, limits: Limits) -> Snapshot:
@@ -40,8 +42,9 @@ def restore(keeper: Keeper, file: IO[bytes], overwrite: bool, limits: Limits) ->
         return Edit(None, backup.people, list(roster.people), backup.material)
 
     refuse_loss(keeper.current().roster)
+    largest_directory = max(LARGEST_DIRECTORY, limits.max_restore_bytes // 512)
     try:
-        backup = _Backup(ArchiveReader(file), keeper.engine, limits)
+        backup = _Backup(ArchiveReader(file, largest_directory), keeper.engine, limits)
     except (Damaged, NewerFormat) as error:
         raise Invalid("bad_archive", f"{error} Nothing was restored.") from None
     return keeper.write(edit)[1]
@@ -63,33 +66,48 @@ class _Backup:
         self._example: Arrays = {}
         self.people: list[Entry] = []
         self.material: dict[str, Material] = {}
+        self._check()  # before anyone is loaded, so that a fault at the end costs no memory
         for person in self._names:
             self._add(person)
-        if not Roster().changed(self.people, ()).consistent:
-            raise Damaged("The archive holds a label or a face twice.")
+
+    def _check(self) -> None:
+        """Check each person in turn, keeping only what tells whether one comes twice."""
+        labels: set[str] = set()
+        faces: set[str] = set()
+        limits = self._limits
+        for person, name in self._names.items():
+            try:
+                entry = self._archive.check_record(
+                    person,
+                    name,
+                    limits.max_faces_per_person,
+                    limits.max_metadata_bytes,
+                    partial(_check_crop, f"people/{name}"),
+                )
+                label = caseless(self._normalised(entry).label)
+            except ServiceError as error:
+                raise Damaged(f"people/{name}: {error}") from None
+            if label in labels or not faces.isdisjoint(entry.face_ids):
+                raise Damaged("The archive holds a label or a face twice.")
+            labels.add(label)
+            faces.update(entry.face_ids)
+
+    def _normalised(self, entry: Entry) -> Entry:
+        metadata = valid_metadata(entry.metadata, self._limits.max_metadata_bytes)
+        return replace(entry, label=valid_label(entry.label), metadata=metadata)
 
     def _add(self, person: str) -> None:
         entry, crops = self._read(person)
-        place = f"people/{self._names[person]}"
-        try:
-            label = valid_label(entry.label)
-            metadata = valid_metadata(entry.metadata, self._limits.max_metadata_bytes)
-            for crop in crops.values():
-                _check_crop(crop)
-        except (ServiceError, ModelError) as error:
-            raise Damaged(f"{place}: {error}") from None
-        if len(entry.faces) > self._limits.max_faces_per_person:
-            raise Damaged(f"{place}: A person may have {self._limits.max_faces_per_person} faces.")
         views = self._sent_views(entry) or derive(self._engine, crops.values())
         self._example = self._example or views
         # A new id, since stores and replicas rely on a dropped id never coming back.
-        self.people.append(replace(entry, id=str(uuid4()), label=label, metadata=metadata))
+        self.people.append(replace(self._normalised(entry), id=str(uuid4())))
         for row, face in enumerate(entry.face_ids):
             self.material[face] = Material(views, row, partial(self._crop, person, face))
 
     def _sent_views(self, entry: Entry) -> Arrays | None:
         """The archive's own views, if they are like the first person's, which were derived here."""
-        views = records.decode_views(self._archive.views(self._names[entry.id]))
+        views = self._archive.views(self._names[entry.id], len(entry.faces), self._example)
         if not views or not views_fit(views, entry, self._engine):
             return None
         alike = _layout(views.arrays) == _layout(self._example)
@@ -104,12 +122,16 @@ class _Backup:
         return self._read(person)[1][face]
 
 
-def _check_crop(crop: Crop) -> None:
+def _check_crop(place: str, image: bytes) -> None:
     """One that cannot be decoded would stop a later change of engine, for every gallery."""
-    picture = Picture(crop.image, LONGEST_CROP**2)
-    if not crop.image.startswith(b"\xff\xd8") or max(picture.size) > LONGEST_CROP:
-        raise BadImage(f"A crop must be a JPEG of at most {LONGEST_CROP} pixels a side.")
-    picture.resized(1 / 8)
+    try:
+        # The format comes first, since `Picture` may decode any other to learn its size.
+        picture = Picture(image, LONGEST_CROP**2) if image.startswith(b"\xff\xd8") else None
+        if picture is None or max(picture.size) > LONGEST_CROP:
+            raise BadImage(f"A crop must be a JPEG of at most {LONGEST_CROP} pixels a side.")
+        picture.resized(1 / 8)
+    except ModelError as error:
+        raise Damaged(f"{place}: {error}") from None
 
 
 def _layout(views: Arrays) -> dict[str, object]:
