@@ -7,6 +7,7 @@ from fastapi.routing import APIRoute
 from starlette.routing import BaseRoute
 
 from app.api.gate import GatedRoute
+from app.api.inputs import BINARY
 from app.api.schemas import Error
 
 DESCRIPTION = """Enrol a few photos of each person, then ask who is in a new one.
@@ -28,13 +29,15 @@ ERROR = {
     "description": "An error",
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
 }
+BYTES = "application/octet-stream"
 WHO = {"identify": "any key", "manage": "a `manage` key or the owner's", "owner": "the owner's key"}
 
 
 def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str, Any]:
     components = document["components"]
     components["securitySchemes"] = SCHEMES
-    components["schemas"]["Error"] = Error.model_json_schema()
+    error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
+    components["schemas"] = error.pop("$defs") | components["schemas"] | {"Error": error}
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
     for route in routes:
         if not isinstance(route, APIRoute) or not route.include_in_schema:
@@ -42,6 +45,7 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
         operation = document["paths"][route.path][min(route.methods or {""}).lower()]
         operation["operationId"] = route.name
         operation["responses"].pop("422", None)  # FastAPI's own shape, which is never sent
+        _describe_files_as_bytes(operation)
         operation["responses"]["default"] = ERROR
         if isinstance(route, GatedRoute):
             operation["security"] = [{scheme: []} for scheme in SCHEMES]
@@ -49,3 +53,18 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
             if route.takes_gallery:
                 operation["parameters"] = [GALLERY, *operation.get("parameters", [])]
     return document
+
+
+def _describe_files_as_bytes(operation: dict[str, Any]) -> None:
+    """Name the one binary media type that every client generator knows.
+
+    Given only `image/jpeg`, openapi-python-client takes the answer for an error in JSON.
+    """
+    for response in operation["responses"].values():
+        for media in list(response.get("content", {}).values()):
+            if media.get("schema") == BINARY:
+                response["content"][BYTES] = media
+    # An upload is judged by its content, so its media type makes no difference to the server.
+    uploads = operation.get("requestBody", {}).get("content", {})
+    if "image/*" in uploads:
+        uploads[BYTES] = uploads.pop("image/*")

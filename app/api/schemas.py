@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from app.api.error_codes import ErrorCode
 from app.api.keys import Role
 
 Score = Annotated[float, Field(description="From 0 to 1; higher is a better match.")]
@@ -15,11 +16,6 @@ class Answer(BaseModel):
         from_attributes=True,
         json_schema_serialization_defaults_required=True,
     )
-
-
-class Error(Answer):
-    code: str = Field(examples=["no_face"])
-    message: str = Field(description="What was wrong, and what to do.")
 
 
 class Box(Answer):
@@ -54,7 +50,7 @@ class Enrolled(Answer):
 class Rejected(Answer):
     label: str
     filename: str
-    code: str
+    code: ErrorCode
     message: str
     boxes: list[Box] = Field(description="The faces found, largest first, for `face=<index>`.")
 
@@ -63,6 +59,22 @@ class Enrolment(Answer):
     enrolled: list[Enrolled]
     rejected: list[Rejected]
     model: ModelSummary
+
+
+class Error(Answer):
+    """Only `code` and `message` are always there."""
+
+    code: ErrorCode
+    message: str = Field(description="What was wrong, and what to do.")
+    boxes: list[Box] = Field(
+        default=[], description="The faces found, largest first, if none of them could be used."
+    )
+    rejected: list[Rejected] = Field(
+        default=[], description="From `/enroll`: why each image was of no use."
+    )
+    enrolled: list[Enrolled] = Field(default=[], description="From `/enroll`, and always empty.")
+    model: ModelSummary | None = Field(default=None, description="From `/enroll`.")
+    engine: str | None = Field(default=None, description="From `/health`.")
 
 
 class Candidate(Answer):

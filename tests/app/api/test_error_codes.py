@@ -1,0 +1,47 @@
+"""The source, the OpenAPI document and the manual agree on the error codes."""
+
+import ast
+import re
+from pathlib import Path
+
+from app.api.refusals import EXPECTED, Refusal
+from app.errors import ServiceError
+
+ROOT = Path(__file__).parents[3]
+NEVER_SENT = {"folder_in_use", "network_unavailable"}  # these stop a start, before any request
+
+
+def descendants(kind):
+    return [each for child in kind.__subclasses__() for each in (child, *descendants(child))]
+
+
+def codes_in_source():
+    """Those that a class of error carries, and those given where an error is made."""
+    codes = {getattr(kind, "code", None) for base in EXPECTED for kind in descendants(base)}
+    position = {kind.__name__: 0 for kind in (ServiceError, *descendants(ServiceError))}
+    position[Refusal.__name__] = 1
+    for path in ROOT.glob("app/**/*.py"):
+        if path.is_relative_to(ROOT / "app/compreface"):  # its codes are sent as numbers
+            continue
+        for call in ast.walk(ast.parse(path.read_text())):
+            if not isinstance(call, ast.Call):
+                continue
+            name = ast.unparse(call.func).rpartition(".")[2]
+            if name in position:
+                for part in ast.walk(call.args[position[name]]):
+                    if isinstance(part, ast.Constant) and isinstance(part.value, str):
+                        codes.add(part.value)
+    return codes - NEVER_SENT - {None}
+
+
+def test_the_schema_and_the_manual_list_exactly_the_codes_that_can_be_sent(server):
+    schemas = server.http.get("/openapi.json").json()["components"]["schemas"]
+    table = (ROOT / "docs/api.md").read_text().partition("| Status | Codes |")[2]
+    assert set(schemas["ErrorCode"]["enum"]) == codes_in_source()
+    assert set(re.findall(r"`([a-z_]+)`", table.partition("\n\n")[0])) == codes_in_source()
+
+
+def test_a_body_that_fastapi_cannot_decode_gets_a_listed_code(tenant):
+    headers = {"content-type": "application/json"}
+    answer = tenant.patch("/people/Ada", content=b'{"label": "\xff"}', headers=headers)
+    assert (answer.status_code, answer.json()["code"]) == (400, "bad_json")
