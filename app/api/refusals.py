@@ -86,8 +86,6 @@ def _translate(error: Exception) -> Refusal:
         return Refusal(status, error.code, str(error))
     if isinstance(error, RequestValidationError):
         return invalid(" ".join(_describe(problem) for problem in error.errors()[:5]))
-    if isinstance(error, HTTPException) and error.status_code == 400:  # from FastAPI's parser
-        return Refusal(400, "bad_json", "The body is not valid JSON in UTF-8.")
     if isinstance(error, HTTPException) and error.status_code in (404, 405):  # from the router
         status = HTTPStatus(error.status_code)
         message = f"{status.phrase}. /docs lists the routes."

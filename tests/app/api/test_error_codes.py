@@ -39,9 +39,3 @@ def test_the_schema_and_the_manual_list_exactly_the_codes_that_can_be_sent(serve
     table = (ROOT / "docs/api.md").read_text().partition("| Status | Codes |")[2]
     assert set(schemas["ErrorCode"]["enum"]) == codes_in_source()
     assert set(re.findall(r"`([a-z_]+)`", table.partition("\n\n")[0])) == codes_in_source()
-
-
-def test_a_body_that_fastapi_cannot_decode_gets_a_listed_code(tenant):
-    headers = {"content-type": "application/json"}
-    answer = tenant.patch("/people/Ada", content=b'{"label": "\xff"}', headers=headers)
-    assert (answer.status_code, answer.json()["code"]) == (400, "bad_json")

@@ -90,6 +90,8 @@ def long_names():
 
 
 FORGED = {
+    # First, because it could hide in small pieces of memory that the others have freed.
+    "many members": lambda: empty_files(100_000),
     "record of zeros": lambda: backup_of((str(uuid4()), bytes(255 * MB))),
     "record after zeros": padded_record,
     "manifest of zeros": lambda: {"manifest.json": bytes(80 * MB)},
@@ -99,7 +101,6 @@ FORGED = {
     "bad last crop": lambda: backup_of(person(images=[FACE + bytes(MB // 8)] * 400 + [b"bad"])),
     "bad last person": bad_last_person,
     "many arrays": lambda: with_record(lambda old: old | empty_files(100_000)),
-    "many members": lambda: empty_files(100_000),
     "huge directory": long_names,
 }
 
