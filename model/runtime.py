@@ -32,7 +32,6 @@ class Network:
             if provider == CPU:
                 raise
             raise _provider_failed(provider, str(error)) from error
-        self._session.disable_fallback()  # older versions ignore the argument above
         if provider not in self._session.get_providers():
             raise _provider_failed(provider, "it did not load")
         self._input = self._session.get_inputs()[0].name
