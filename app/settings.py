@@ -70,7 +70,9 @@ class Settings(BaseSettings):
     max_buffered_mb: PositiveInt = 128
     max_decoding_megapixels: PositiveInt = 24
     max_requests: PositiveInt = 128
+    header_timeout: PositiveFloat = 20
     upload_timeout: PositiveFloat = 30
+    download_timeout: PositiveFloat = 30
 
     @property
     def limits(self) -> Limits:

@@ -13,7 +13,9 @@ from contextlib import ExitStack, closing, contextmanager
 import uvicorn
 
 from app.api.application import create_app
+from app.api.connection import HttpConnection, with_small_writes
 from app.api.decoding import share_freed_memory
+from app.api.http_server import HttpServer
 from app.api.logs import set_up_logs
 from app.api.workers import Workers, usable_cores
 from app.cli.options import fail
@@ -24,6 +26,7 @@ from app.service.snapshot import Progress
 from app.settings import Settings
 
 GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10
+MAX_HEADER_BYTES = 64 * 1024
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +50,9 @@ def run(settings: Settings) -> None:
         pixels = settings.max_decoding_megapixels * 1_000_000
         workers = stack.enter_context(closing(Workers(cores, settings.max_requests, pixels)))
         config = uvicorn.Config(
-            create_app(settings, service, workers, key),
+            with_small_writes(create_app(settings, service, workers, key)),
+            http=HttpConnection,
+            h11_max_incomplete_event_size=MAX_HEADER_BYTES,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -64,11 +69,17 @@ def run(settings: Settings) -> None:
             config.load()
         except OSError as error:
             fail(f"The TLS certificate or its key cannot be used: {error}")
+        server = HttpServer(
+            config,
+            listener,
+            header_timeout=settings.header_timeout,
+            download_timeout=settings.download_timeout,
+        )
         gc.freeze()  # or each full collection would walk all that start-up made
         listener.listen()
         _announce(settings, service, listener.getsockname()[1], key, cores)
         stack.callback(log.info, "stopping")
-        uvicorn.Server(config).run([listener])
+        server.run()
 
 
 @contextmanager
