@@ -16,10 +16,12 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from app.memory_limit import decoding_share, memory_limit
 from app.service.options import EngineChoice, Limits
 
 MEGABYTE = 1 << 20
 SMALLEST_FACE = 10
+DEFAULT_MEGAPIXELS = 120
 
 
 def _split(value: Any) -> Any:
@@ -61,7 +63,7 @@ class Settings(BaseSettings):
 
     threads: PositiveInt | None = None
     max_file_mb: PositiveInt = 64
-    max_megapixels: PositiveInt = 120
+    max_megapixels: PositiveInt = DEFAULT_MEGAPIXELS
     max_files: PositiveInt = 1000
     max_faces_per_photo: PositiveInt = 100
     max_faces_per_person: PositiveInt = 1000
@@ -69,6 +71,7 @@ class Settings(BaseSettings):
     max_restore_mb: PositiveInt = 8192
     max_buffered_mb: PositiveInt = 128
     max_decoding_megapixels: PositiveInt = 24
+    max_decoding_mb: PositiveInt | None = None
     max_requests: PositiveInt = 128
     header_timeout: PositiveFloat = 20
     upload_timeout: PositiveFloat = 30
@@ -78,11 +81,26 @@ class Settings(BaseSettings):
     def limits(self) -> Limits:
         return Limits(
             max_pixels=self.max_megapixels * 1_000_000,
+            max_decoding_bytes=self.decoding_bytes,
             max_faces_per_photo=self.max_faces_per_photo,
             max_faces_per_person=self.max_faces_per_person,
             max_metadata_bytes=self.max_metadata_bytes,
             max_restore_bytes=self.max_restore_mb * MEGABYTE,
         )
+
+    @property
+    def decoding_bytes(self) -> int | None:
+        """The memory for decoding images. None, for no limit, only if the machine's is unknown."""
+        if self.max_decoding_mb:
+            return self.max_decoding_mb * MEGABYTE
+        bounds = []
+        if limit := memory_limit():
+            bounds.append(decoding_share(limit, self.max_buffered_mb * MEGABYTE))
+        if self.max_megapixels < DEFAULT_MEGAPIXELS:
+            # People lower this to save memory, perhaps under a limit that cannot be seen from here.
+            # A phone's HEIC takes under 4.8 bytes a pixel.
+            bounds.append(max(240 * MEGABYTE, int(4.8e6 * self.max_megapixels)))
+        return min(bounds, default=None)
 
     @property
     def own_host(self) -> str:

@@ -2,45 +2,62 @@
 
 import io
 import math
-import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from model.alignment import moved_back
 from model.arrays import Array, Pixels
+from model.decode import (
+    SIDEWAYS,
+    UNREADABLE,
+    decode,
+    draft_jpeg,
+    finest_draft,
+    orientation_of,
+    resize,
+    scaled,
+)
+from model.decode_memory import decoding_memory
 from model.errors import BadImage, ImageTooLarge
 
 # Named one by one, so that EPS never starts Ghostscript. JPEG covers MPO, and PPM covers PGM.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
+JPEG_FORMATS = ("JPEG", "MPO")
 
-UNREADABLE = (OSError, SyntaxError, RuntimeError, ValueError, EOFError, TypeError, struct.error)
 
-TURNS: dict[object, Image.Transpose] = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-SIDEWAYS = (5, 6, 7, 8)
+@dataclass(frozen=True)
+class Header:
+    """What an image will cost to decode."""
 
-# Faces are sought down to 1/48 of the longer side, so more pixels than this add no detail.
-LONGEST_KEPT = 4096
+    pixels: int
+    memory: int
+    """An upper estimate of the peak, in bytes."""
+    is_baseline_jpeg: bool
+
+
+def read_header(data: bytes) -> Header:
+    """Decodes no pixels. Raises BadImage."""
+    with _opened(data) as image:
+        baseline = image.format in JPEG_FORMATS and not image.info.get("progressive")
+        return Header(image.width * image.height, decoding_memory(image, data), baseline)
 
 
 class Picture:
     """One uploaded image. All coordinates are pixels of the upright original."""
 
-    def __init__(self, data: bytes, max_pixels: int = 120_000_000) -> None:
+    def __init__(
+        self, data: bytes, max_pixels: int = 120_000_000, max_memory: int | None = None
+    ) -> None:
+        """An image of more pixels, or that needs more bytes to decode, is refused undecoded."""
         self._data = data
         self._decoded: Pixels | None = None
         with _opened(data) as image:
@@ -50,18 +67,22 @@ class Picture:
                     f"The image has {width}×{height} pixels and the limit is "
                     f"{max_pixels / 1e6:g} megapixels. Send a smaller copy."
                 )
-            self._can_draft = image.format in ("JPEG", "MPO")
-            if image.format == "HEIF":
-                self._decoded = _decode(_shrunk_heif(data))[0]
-            elif not self._can_draft:  # only decoding tells how the other formats are turned
-                self._decoded, (width, height) = _decode(image)
-            elif _orientation(image) in SIDEWAYS:
+            if max_memory is not None and (memory := decoding_memory(image, data)) > max_memory:
+                raise ImageTooLarge(
+                    f"This {image.format} of {width}×{height} pixels needs "
+                    f"{math.ceil(memory / 2**20)} MB to decode and the limit is "
+                    f"{max_memory // 2**20} MB. Send a smaller copy, or a baseline JPEG."
+                )
+            self._can_draft = image.format in JPEG_FORMATS
+            if not self._can_draft:  # only decoding tells how the other formats are turned
+                self._decoded, (width, height) = decode(image, data)
+            elif orientation_of(image) in SIDEWAYS:
                 width, height = height, width
         self.size = width, height
 
     def resized(self, scale: float) -> Pixels:
-        """The whole picture, with its sides multiplied by `scale`."""
-        return _resize(self._at_least(scale), _scaled(self.size, scale))
+        """The whole picture, with its sides multiplied by `scale`. Do not write to it."""
+        return resize(self._at_least(scale), scaled(self.size, scale))
 
     def warped(self, matrix: Array, side: int) -> Pixels:
         """The square that a 2×3 similarity transform cuts out. Beyond the edges is black."""
@@ -76,21 +97,21 @@ class Picture:
             left, top = (corners.min(axis=0) - 2).clip(0, (width - 1, height - 1)).astype(int)
             right, bottom = (corners.max(axis=0) + 3).clip((left + 1, top + 1)).astype(int)
             region = pixels[top:bottom, left:right]
-            pixels = _resize(region, _scaled(region.shape[1::-1], shrink))
+            pixels = resize(region, scaled(region.shape[1::-1], shrink))
             steps = region.shape[1] / pixels.shape[1], region.shape[0] / pixels.shape[0]
             matrix = matrix @ _zoom(*steps, left, top)
         return cv2.warpAffine(pixels, matrix, (side, side))
 
     def _at_least(self, scale: float) -> Pixels:
-        """A decoding at that scale or finer. JPEG decodes much faster at 1/2, 1/4 or 1/8."""
-        wanted = min(scale, 1, LONGEST_KEPT / 2 / max(self.size))
+        """A decoding at that scale or finer, as far as one is ever kept."""
+        wanted = min(scale, finest_draft(self.size))
         if self._decoded is None or (
             self._can_draft and self._decoded.shape[1] < int(self.size[0] * wanted)
         ):
+            self._decoded = None  # free the coarser decoding first
             with _opened(self._data) as image:
-                width, height = (max(1, int(side * wanted)) for side in image.size)
-                image.draft("RGB", (width, height))
-                self._decoded, _ = _decode(image)
+                draft_jpeg(image, wanted)
+                self._decoded, _ = decode(image, self._data)
         return self._decoded
 
 
@@ -101,28 +122,17 @@ def _zoom(across: float, down: float, left: float = 0, top: float = 0) -> Array:
     )
 
 
-def _scaled(size: tuple[int, ...], scale: float) -> tuple[int, int]:
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def _resize(pixels: Pixels, size: tuple[int, int]) -> Pixels:
-    """Resize without aliasing. Halving is OpenCV's fast case, so do that as far as it goes."""
-    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        half = pixels.shape[1] // 2, pixels.shape[0] // 2
-        pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_LINEAR)
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
-
-
 @cache
-def _set_up_pillow() -> None:
+def _set_up_decoders() -> None:
     pillow_heif.register_heif_opener(thumbnails=False)
     Image.MAX_IMAGE_PIXELS = None  # Picture has its own limit, with a better message
     warnings.filterwarnings("ignore", module=r"PIL\.")  # odd metadata is no news to the operator
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)  # nor is a damaged WebP
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
-    _set_up_pillow()
+def _opened(data: bytes) -> Iterator[ImageFile]:
+    _set_up_decoders()
     try:
         yield Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError:
@@ -132,38 +142,3 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         ) from None
     except UNREADABLE as error:
         raise BadImage("The image is damaged or cut short. Send it again, whole.") from error
-
-
-def _orientation(image: Image.Image) -> object:
-    """The EXIF tag, if it can be read. Viewers show a photo whatever state its tags are in."""
-    with suppress(*UNREADABLE):
-        return image.getexif().get(ExifTags.Base.Orientation)
-    return None
-
-
-def _shrunk_heif(data: bytes) -> Image.Image:
-    """Upright already. Through Pillow, a phone's 50 megapixels would be held twice over."""
-    pixels = np.asarray(pillow_heif.open_heif(io.BytesIO(data)))
-    scale = 1 / math.ceil(max(pixels.shape) / LONGEST_KEPT)
-    return Image.fromarray(_resize(pixels, _scaled(pixels.shape[1::-1], scale)))
-
-
-def _decode(image: Image.Image) -> tuple[Pixels, tuple[int, int]]:
-    """The image as a viewer shows it, in RGB, and its upright size before any shrinking."""
-    image.load()  # which turns a TIFF upright by itself
-    orientation = _orientation(image)
-    size = (image.height, image.width) if orientation in SIDEWAYS else image.size
-    if image.mode.startswith(("I", "F")):  # 16-bit and float, which convert() would clip
-        values = np.nan_to_num(np.asarray(image), posinf=0, neginf=0)
-        image = Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / (float(values.max()) or 1)))
-    if image.has_transparency_data:
-        image = image.convert("RGBA")
-    elif image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("RGB")
-    if (factor := math.ceil(max(size) / LONGEST_KEPT)) > 1:
-        image = image.reduce(factor)
-    if orientation in TURNS:  # exif_transpose would also rewrite the tags, and fail on odd ones
-        image = image.transpose(TURNS[orientation])
-    if image.mode == "RGBA":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    return np.asarray(image if image.mode == "RGB" else image.convert("RGB")), size

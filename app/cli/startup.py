@@ -14,7 +14,7 @@ import uvicorn
 
 from app.api.application import create_app
 from app.api.connection import HttpConnection, with_small_writes
-from app.api.decoding import share_freed_memory
+from app.api.decoding import Decoding, tune_allocator
 from app.api.http_server import HttpServer
 from app.api.logs import set_up_logs
 from app.api.workers import Workers, usable_cores
@@ -37,7 +37,7 @@ def run(settings: Settings) -> None:
     if settings.tls_key and not settings.tls_cert:
         fail("FACECCA_TLS_KEY needs FACECCA_TLS_CERT.")
     set_up_logs(settings.log_level)
-    share_freed_memory()
+    tune_allocator(settings.decoding_bytes)
     # uvicorn raises the signal again once it has stopped, which must not skip the closing below.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
@@ -49,6 +49,7 @@ def run(settings: Settings) -> None:
         cores = settings.threads or usable_cores()
         pixels = settings.max_decoding_megapixels * 1_000_000
         workers = stack.enter_context(closing(Workers(cores, settings.max_requests, pixels)))
+        workers.decoding = Decoding(pixels, settings.decoding_bytes)
         config = uvicorn.Config(
             with_small_writes(create_app(settings, service, workers, key)),
             http=HttpConnection,

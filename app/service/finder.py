@@ -21,7 +21,7 @@ class Finder:
     def faces(self, image: bytes, search: Search, *, keep: bool = False) -> list[Face]:
         """Largest first, and perhaps none. `keep` is for faces that may be enrolled."""
         with stage("find"):
-            picture = Picture(image, self.limits.max_pixels)
+            picture = Picture(image, self.limits.max_pixels, self.limits.max_decoding_bytes)
             faces = self.engine.look(
                 picture,
                 detect=search.detect,

@@ -20,6 +20,7 @@ class Limits:
     max_faces_per_person: int = 1000
     max_metadata_bytes: int = 16_384
     max_restore_bytes: int = 8 * 2**30
+    max_decoding_bytes: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """However a photo is saved, it gives the pixels of a clean one."""
 
+import io
 import struct
 
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageOps
 
+from model.decode import decode
 from model.errors import BadImage, ImageTooLarge
 from model.picture import Picture
 from tests.faces import encode, photo
@@ -136,3 +138,16 @@ def test_too_many_pixels_are_refused_before_decoding():
     header_only = encode(Image.new("1", (20_000, 20_000)), "PNG")[:100]
     with pytest.raises(ImageTooLarge, match="20000×20000"):
         Picture(header_only)
+
+
+@pytest.mark.parametrize("orientation", [1, *STORED_AS])
+@pytest.mark.parametrize(("format", "size"), [("PNG", (4101, 151)), ("WEBP", (701, 503))])
+def test_decoding_in_strips_equals_decoding_whole(format, size, orientation):
+    stored = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*size[::-1], 4), np.uint8))
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    data = encode(stored, format, exif=exif.tobytes(), method=0, compress_level=0)
+
+    whole = ImageOps.exif_transpose(Image.open(io.BytesIO(data)).reduce(1 + size[0] // 4096))
+    expected = Image.alpha_composite(Image.new("RGBA", whole.size, "white"), whole).convert("RGB")
+    assert np.array_equal(decode(Image.open(io.BytesIO(data)), data)[0], expected)
