@@ -13,6 +13,7 @@ from model.finder import Sighting
 
 # Where the landmarks lie on average in the cascade's box, as fractions of its side.
 IN_BOX = np.array([[0.318, 0.403], [0.699, 0.403], [0.509, 0.631], [0.348, 0.797], [0.666, 0.797]])
+MOST_PIXELS_KEPT = 500_000  # a classifier keeps its buffers, so one that saw more is dropped
 BORDER = 0.15  # a tight crop's box reaches past its edges
 
 
@@ -31,6 +32,8 @@ class Cascade:
         boxes, votes = self._classifier().detectMultiScale2(
             grey, scaleFactor=1.1, minNeighbors=2, minSize=(self.smallest, self.smallest)
         )
+        if grey.size > MOST_PIXELS_KEPT:
+            del self._local.classifier
         found = []
         for (x, y, side, _), count in zip(boxes, votes, strict=True):
             corner = np.array([x, y], float) - border
