@@ -30,6 +30,15 @@ class Conflict(ServiceError):
     """
 
 
+class Revoked(ServiceError):
+    """The request's key is unknown, revoked, or has ended with its gallery."""
+
+    code = "wrong_key"
+
+    def __init__(self) -> None:
+        super().__init__(self.code, "This key is unknown, or has been revoked.")
+
+
 class TooLarge(ServiceError):
     """It is past a limit: metadata_too_large, archive_too_large."""
 

@@ -6,6 +6,7 @@ import unicodedata
 from typing import Any
 
 from app.errors import Invalid, TooLarge
+from storage.records import label_key
 
 LONGEST_LABEL = 128
 GALLERY_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
@@ -22,8 +23,8 @@ def normalise(text: str) -> str:
 
 
 def caseless(text: str) -> str:
-    """Equal for labels that differ only by case. `casefold` would join Weiß and Weiss too."""
-    return normalise(text.lower())
+    """Equal for texts that differ only by case, once they are normalised."""
+    return label_key(normalise(text))
 
 
 def valid_label(text: str) -> str:

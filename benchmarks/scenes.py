@@ -50,8 +50,8 @@ def grow(data: Path, engine: Engine, portraits: Sequence[Path], people: int) -> 
     faces = [found[0] for found in looks if found]
     store = FileStore(data)
     store.create_gallery("default")
-    with store.locked("default"):
-        store.commit("default", Change(put=_people(engine, faces, people)))
+    with (gallery := store.gallery("default")).locked():
+        gallery.commit(Change(put=_people(engine, faces, people)))
     store.close()
 
 

@@ -70,7 +70,7 @@ class Recogniser:
             best, second = [*(each.score for each in ranked), 0, 0][:2]
             reason: Reason | None = None
             if best < threshold:
-                reason = _why_not(face)
+                reason = why_not(face)
             elif second >= threshold and best - second < TOO_CLOSE:
                 reason = "ambiguous"
             matches.append(Match(None if reason else ranked[0].person, best, reason, ranked[:top]))
@@ -93,7 +93,7 @@ class Recogniser:
             model = Recogniser(self.engine, [against])
         score = Panel(model.voices, [against]).scores([face.views]).item()
         threshold = model.pair_threshold(self._checked(rate))
-        reason = None if score >= threshold else _why_not(*faces)
+        reason = None if score >= threshold else why_not(*faces)
         return Verdict(reason is None, score, threshold, reason)
 
     def rank(self, views: Mapping[str, Array], top: int) -> list[Candidate]:
@@ -202,5 +202,5 @@ def _sums_of(view: View, people: Iterable[Person]) -> Sums:
     return view.sums([person.views[view.name] for person in people])
 
 
-def _why_not(*faces: Face) -> Reason:
+def why_not(*faces: Face) -> Reason:
     return "low_quality" if any(face.judgement.poor for face in faces) else "unknown"

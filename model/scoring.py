@@ -93,4 +93,5 @@ def left_out_likeness(kind: Kind, projection: Projection, photos: Array) -> Arra
     each = np.arange(len(photos))
     group = each % GROUPS
     rest = [photos[group != number] for number in range(min(len(photos), GROUPS))]
-    return Templates(kind, projection, rest).likeness(projection.features(photos))[each, group]
+    likeness = Templates(kind, projection, rest).likeness(projection.features(photos))
+    return np.asarray(likeness[each, group])

@@ -5,7 +5,8 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import IO
+from functools import cached_property
+from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -24,6 +25,7 @@ MANIFEST_PER_MEMBER = 80
 HEADER_PER_FACE = 1024
 WRAPPING_PER_ARRAY = 512  # its zip headers, npy header and entry in the directory
 SLACK = 4096
+MOST_DAMAGE = 10  # notes in a manifest, which must fit in that slack; the log has them all
 
 
 class _Pipe(io.RawIOBase):
@@ -58,9 +60,12 @@ class ArchiveWriter:
             self._zip.writestr(f"views/{name}", views)
         return self._take()
 
-    def finish(self, people: list[str], version: int) -> bytes:
+    def finish(self, people: list[str], version: int, damage: list[str]) -> bytes:
+        """`damage` tells of each record that could not be sent whole."""
         members = {person: self._newest[person] for person in people}
         manifest = {"format": npz.FORMAT, "version": version, "people": members}
+        if damage:
+            manifest["damage"] = damage[:MOST_DAMAGE]
         self._zip.writestr(MANIFEST, json.dumps(manifest))
         self._zip.close()
         return self._take()
@@ -94,6 +99,15 @@ class ArchiveReader:
     def people(self) -> Mapping[str, str]:
         """The name of each person's members, by id."""
         with _reading(f"The archive has no valid {MANIFEST}"):
+            return {person: str(name)[:64] for person, name in self._manifest["people"].items()}
+
+    def damage(self) -> list[str]:
+        """What the backup had to leave out, since it could not be read from the gallery."""
+        return list(self._manifest.get("damage", []))
+
+    @cached_property
+    def _manifest(self) -> dict[str, Any]:
+        with _reading(f"The archive has no valid {MANIFEST}"):
             member, count = self._zip.getinfo(MANIFEST), len(self._zip.infolist())
             _require(member.file_size <= SLACK + count * MANIFEST_PER_MEMBER)
             text = read_member(self._zip, member).decode("ascii")
@@ -101,7 +115,7 @@ class ArchiveReader:
             _require(sum(map(text.count, ",[{")) <= SLACK + count)
             manifest = json.loads(text)
             npz.check_format(manifest["format"], "The archive")
-            return {person: str(name)[:64] for person, name in manifest["people"].items()}
+            return dict(manifest)
 
     def check_record(
         self,

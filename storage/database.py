@@ -74,9 +74,9 @@ class Database:
         with self._reporting():
             if connection := getattr(self._thread, "connection", None):
                 return _execute(connection, sql, values, quick)
-            connection, rows = self._begin_with(sql, values, quick)
             if quick:
-                _refuse_standby(connection)
+                return self._read_from_primary(sql, values)
+            connection, rows = self._begin_with(sql, values, quick)
             self._idle.append(connection)
             return rows
 
@@ -99,6 +99,20 @@ class Database:
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
+
+    def _read_from_primary(self, sql: str, values: Sequence[object]) -> Rows:
+        """Ask each time whether a standby answers, since a pooler can swap the server unseen."""
+        # The join gives one row even if the query has none, and `found` tells that row apart.
+        sql = (
+            "select pg_is_in_recovery(), answer.* from (select) one "
+            f"left join (select true as found, * from ({sql}) query) answer on true"
+        )
+        connection, rows = self._begin_with(sql, values, quick=True)
+        if rows[0][0]:
+            connection.close()
+            raise psycopg.OperationalError("the server is a standby")
+        self._idle.append(connection)
+        return [tuple(row) for _, found, *row in rows if found]
 
     def _begin_with(
         self, sql: str, values: Sequence[object], quick: bool
@@ -135,10 +149,3 @@ def _execute(connection: _Connection, sql: str, values: Sequence[object], quick:
     except BaseException:
         connection.close()
         raise
-
-
-def _refuse_standby(connection: _Connection) -> None:
-    """Ask each time, because a pooler can change the server behind an open connection."""
-    if _execute(connection, "select pg_is_in_recovery()", (), quick=True) == [(True,)]:
-        connection.close()
-        raise psycopg.OperationalError("the server is a standby")

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from storage.errors import Damaged, NewerFormat, StorageError
 
 FORMAT = 1
+"""The version of the records of people, views and models, and of backups."""
 
 Arrays = Mapping[str, NDArray[Any]]
+Source = bytes | IO[bytes]
 
 
 def encode(header: Mapping[str, Any], arrays: Arrays | None = None) -> bytes:
@@ -26,10 +28,10 @@ def encode(header: Mapping[str, Any], arrays: Arrays | None = None) -> bytes:
     return buffer.getvalue()
 
 
-def check_format(version: int, place: str) -> None:
-    if version > FORMAT:
+def check_format(version: int, place: str, newest: int = FORMAT) -> None:
+    if version > newest:
         raise NewerFormat(
-            f"{place} has format {version}, and this release reads format {FORMAT}. "
+            f"{place} has format {version}, and this release reads format {newest}. "
             "Upgrade facecca."
         )
 
@@ -54,12 +56,12 @@ class Reader:
 
 
 @contextmanager
-def reading(source: bytes | IO[bytes], place: str) -> Iterator[Reader]:
+def reading(source: Source, place: str, newest: int = FORMAT) -> Iterator[Reader]:
     """Whatever goes wrong inside is damage: a bad zip raises any of a dozen types."""
     try:
         with ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as archive:
             reader = Reader(archive)
-            check_format(reader.header["format"], place)
+            check_format(reader.header["format"], place, newest)
             yield reader
     except (StorageError, MemoryError):
         raise
@@ -71,4 +73,6 @@ def reading(source: bytes | IO[bytes], place: str) -> Iterator[Reader]:
 @lru_cache(maxsize=1024)
 def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     """Cached, since parsing an array's header takes longer than reading a person's arrays."""
-    return np.lib.format.read_array_header_1_0(io.BytesIO(header))
+    read: Any = np.lib.format.read_array_header_1_0  # which numpy leaves untyped
+    shape, fortran, dtype = read(io.BytesIO(header))
+    return shape, fortran, dtype

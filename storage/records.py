@@ -1,9 +1,11 @@
 """What is stored, to npz and back. `place` names a record in errors."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import IO, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +38,10 @@ class Entry:
     @property
     def face_ids(self) -> list[str]:
         return [face.id for face in self.faces]
+
+    def with_only(self, face_ids: Container[str]) -> "Entry":
+        """The same person, with those of their faces alone."""
+        return replace(self, faces=tuple(face for face in self.faces if face.id in face_ids))
 
 
 class Crop(NamedTuple):
@@ -72,7 +78,7 @@ def encode_person(entry: Entry, crops: Mapping[str, Crop], sequence: int) -> byt
     return npz.encode({"sequence": sequence, "person": person, "crops": details}, images)
 
 
-def decode_entry(source: bytes | IO[bytes], person: str, place: str) -> tuple[Entry, int]:
+def decode_entry(source: npz.Source, person: str, place: str) -> tuple[Entry, int]:
     """The entry, and the change that wrote it. No crop is read."""
     with npz.reading(source, place) as record:
         entry = _entries().validate_python(record.header["person"])
@@ -84,12 +90,18 @@ def decode_entry(source: bytes | IO[bytes], person: str, place: str) -> tuple[En
 def decode_crops(data: bytes, faces: Iterable[str], place: str) -> dict[str, Crop]:
     """The crops of those faces that the record lists."""
     with npz.reading(data, place) as record:
-        details = record.header["crops"]
-        return {
-            face: _crop(record.array(face).tobytes(), **details[face])
-            for face in faces
-            if face in details
-        }
+        listed = record.header["crops"]
+        return {face: _read_crop(record, face, place) for face in faces if face in listed}
+
+
+def readable_crops(data: bytes | None, faces: Iterable[str]) -> dict[str, Crop]:
+    """The crops of those faces that can still be read from a damaged or missing record."""
+    crops = {}
+    with suppress(Damaged), npz.reading(data or b"", "") as record:
+        for face in faces:
+            with suppress(Damaged):
+                crops[face] = _read_crop(record, face, "")
+    return crops
 
 
 def decode_person(data: bytes, person: str, place: str) -> tuple[Entry, dict[str, Crop]]:
@@ -99,6 +111,12 @@ def decode_person(data: bytes, person: str, place: str) -> tuple[Entry, dict[str
     if len(crops) != len(entry.faces):
         raise Damaged(f"{place} is damaged (its faces and crops differ).")
     return entry, crops
+
+
+def label_key(label: str) -> str:
+    """Equal for labels that differ only by case, which no two people of a gallery may have."""
+    # `casefold` would join Weiß and Weiss too.
+    return unicodedata.normalize("NFC", label.lower())
 
 
 def label_marker(label: str) -> bytes:
@@ -139,6 +157,15 @@ def decode_checkpoint(data: bytes | None) -> Checkpoint | None:
 def _arrays(record: npz.Reader) -> npz.Arrays:
     # By the header's list, because damage can make a member vanish from the zip's own.
     return {name: record.array(name) for name in record.header["arrays"]}
+
+
+def _read_crop(record: npz.Reader, face: str, place: str) -> Crop:
+    try:
+        return _crop(record.array(face).tobytes(), **record.header["crops"][face])
+    except MemoryError:
+        raise
+    except Exception:  # a bad zip raises any of a dozen types
+        raise Damaged(f"{place} is damaged (the crop of the face {face} cannot be read).") from None
 
 
 def _crop(image: bytes, landmarks: list[list[float]], finder: str, whole: bool) -> Crop:

@@ -1,21 +1,26 @@
 """What the service needs from a store. `files` and `postgres` both provide it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from storage.errors import Damaged
-from storage.records import Crop, Entry, Views
+from storage.npz import Source
+from storage.records import Crop, Entry, Views, label_marker
 
 CHECK_HINT = "Run `facecca check` to list what is damaged, and to set it aside."
+STORE_FORMAT = 2
+"""The version of a data folder's layout, and of a database's tables."""
 
 
 class Head(NamedTuple):
-    """A state of a gallery. `token` tells it from an earlier gallery of the same name."""
+    """One state of one gallery."""
 
-    token: str
+    gallery_id: str
     sequence: int
+    """Counts the gallery's changes."""
+    change_id: str | None = None
+    """Tells apart two changes with one number, as a database has after a failover."""
 
 
 class Put(NamedTuple):
@@ -31,13 +36,18 @@ class Change:
     """People to add or replace, read once and lazily, and the ids of people to drop.
 
     `erases` says that faces or labels are going away, so no derived copy of them may outlast the
-    change. `forgotten` are deleted labels: set-aside records that hold one are erased too.
+    change. Set-aside records that hold one of the `erased_labels` or `erased_faces` go too.
     """
 
     put: Iterable[Put] = ()
     drop: Collection[str] = ()
     erases: bool = False
-    forgotten: Collection[str] = ()
+    erased_labels: Collection[str] = ()
+    erased_faces: Collection[str] = ()
+
+    def erased_markers(self) -> list[bytes]:
+        """Bytes by which even a damaged record shows that it holds something erased."""
+        return [*map(label_marker, self.erased_labels), *map(str.encode, self.erased_faces)]
 
 
 @dataclass(frozen=True)
@@ -55,51 +65,76 @@ class Changes:
 
 @dataclass(frozen=True)
 class Damage:
-    """A record that cannot be read: its place, what is wrong, and where it went if set aside."""
+    """A record that is damaged, missing or at odds with another."""
 
-    place: str
     problem: str
-    moved_to: str | None
-
-    @classmethod
-    def of(cls, error: Damaged, place: str, moved_to: str | None) -> "Damage":
-        return cls(place, str(error).replace(place, "It", 1), moved_to)
+    """A sentence that starts with the record's place."""
+    repair: str | None = None
+    """What was done about it, if anything."""
 
 
-class Store(Protocol):
-    """Thread-safe. Whatever takes a gallery's name raises GalleryNotFound for an unknown one."""
+class GalleryStore(Protocol):
+    """One gallery's records. Threads may share it.
 
-    def galleries(self) -> dict[str, Head]: ...
+    It stays bound to that very gallery. Once that is deleted it finds no gallery and no record,
+    even if another gallery has taken the name.
+    """
 
-    def create_gallery(self, gallery: str) -> bool:
-        """False if it was already there."""
+    name: str
+    id: str
+    """Tells the gallery from every earlier and later one of the same name."""
 
-    def delete_gallery(self, gallery: str) -> None: ...
+    def head(self) -> Head:
+        """The newest state. It is cheap enough to ask on every request."""
 
-    def head(self, gallery: str) -> Head:
-        """Cheap enough to ask on every request."""
+    def changes(self, since: Head | None) -> Changes:
+        """What leads from an earlier state to the newest. Raises Damaged, naming each cause."""
 
-    def changes(self, gallery: str, since: Head | None) -> Changes: ...
-
-    def read(self, gallery: str, person: str) -> bytes | None:
+    def read(self, person: str) -> bytes | None:
         """A person's npz record, by id."""
 
-    def locked(self, gallery: str) -> AbstractContextManager[Head]:
+    def place(self, person: str) -> str:
+        """Where a person's record is, in words that a message can start with."""
+
+    def locked(self) -> AbstractContextManager[Head]:
         """Keep out every other writer of the gallery, in any process."""
 
-    def commit(self, gallery: str, change: Change) -> Head:
+    def commit(self, change: Change) -> Head:
         """Apply a change whole or not at all, inside `locked`; it is durable when that ends.
 
         After an error, `head` and `changes` tell whether it happened.
         """
 
-    def save_views(self, gallery: str, person: str, views: Views, head: Head) -> None:
+    def save_views(self, person: str, views: Views, head: Head) -> None:
         """Ignored if the person changed after `head`, or it could bring back an erased face."""
 
-    def checkpoint(self, gallery: str) -> bytes | None: ...
+    def checkpoint(self) -> bytes | None: ...
 
-    def save_checkpoint(self, gallery: str, data: bytes, head: Head) -> None:
+    def save_checkpoint(self, data: bytes, head: Head) -> None:
         """Ignored if the gallery changed after `head`, for the same reason."""
+
+    def headers(self) -> Iterator[tuple[str, Source | None]]:
+        """Yields the id of everyone who should be there, with their record or None if it is gone.
+
+        Only a record's header need be readable from what is yielded.
+        """
+
+    def set_aside(self, person: str) -> str:
+        """Move a person's record out of the way, inside `locked`, and say where it went."""
+
+
+class Store(Protocol):
+    """All the galleries, and the records that belong to none. Threads may share it."""
+
+    def galleries(self) -> dict[str, Head]: ...
+
+    def gallery(self, name: str) -> GalleryStore:
+        """The gallery that has this name now. Raises GalleryNotFound."""
+
+    def create_gallery(self, name: str) -> bool:
+        """False if it was already there."""
+
+    def delete_gallery(self, name: str) -> None: ...
 
     def records(self, kind: str) -> Mapping[str, dict[str, Any]]:
         """Small service-wide JSON records by name, such as hashed keys. Never stale."""
@@ -110,6 +145,6 @@ class Store(Protocol):
         """False if it was not there."""
 
     def check(self, set_aside: bool = False) -> list[Damage]:
-        """Read every irreplaceable byte, and report what is damaged."""
+        """Read every irreplaceable byte, and report what is damaged, missing or there twice."""
 
     def close(self) -> None: ...

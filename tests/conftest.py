@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.postgres import cluster
 from tests.server import Server
 
 
@@ -26,6 +27,20 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return _refuse_skip((yield))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with cluster(durable=False) as server:
+        yield server
+
+
+@pytest.fixture(params=["files", "postgres"])
+def database_url(request):
+    """Runs a test on each store: None for a data folder, then an empty database's address."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return None
 
 
 @pytest.fixture

@@ -19,10 +19,20 @@ def _programs():
     return next((Path(path).resolve().parent for path in reversed(found) if path), None)
 
 
+def execute(url, sql, *values):
+    """Run one statement as an administrator would, and return its rows."""
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(sql, values or None)
+        return cursor.fetchall() if cursor.description else None
+
+
 class Cluster:
     """It skips fsync unless `durable`: stopping a process, however rudely, cuts no power."""
 
-    def __init__(self, programs, folder, durable):
+    def __init__(self, programs, folder, durable, primary=None):
+        """With a `primary`, it is a streaming standby of that cluster."""
         self._programs, self.folder, self._durable = programs, folder, durable
         self._as_user = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
@@ -32,9 +42,12 @@ class Cluster:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
-        self._run(
-            "initdb", "--no-sync", "--auth=trust", "-U", "facecca", "-E", "UTF8", "--locale=C"
-        )
+        if primary:
+            quickly = "--no-sync", "--checkpoint=fast"
+            self._run("pg_basebackup", *quickly, "--write-recovery-conf", "-d", primary.url())
+        else:
+            locale = "-E", "UTF8", "--locale=C"
+            self._run("initdb", "--no-sync", "--auth=trust", "-U", "facecca", *locale)
 
     def url(self, database="postgres"):
         return f"postgresql://facecca@127.0.0.1:{self.port}/{database}"
@@ -61,6 +74,9 @@ class Cluster:
         """The mode `immediate` is a crash."""
         self._run("pg_ctl", "stop", "--wait", "--mode", mode)
 
+    def promote(self):
+        self._run("pg_ctl", "promote", "--wait")
+
     def restart(self, mode="fast"):
         self.stop(mode)
         self.start()
@@ -74,7 +90,7 @@ class Cluster:
 
 
 @contextmanager
-def cluster(durable=True):
+def cluster(durable=True, primary=None):
     """A running `Cluster`, gone afterwards. Skips the test where PostgreSQL is not installed."""
     pytest.importorskip("psycopg")
     programs = _programs()
@@ -82,7 +98,7 @@ def cluster(durable=True):
         pytest.skip("PostgreSQL is not installed (no initdb)")
     # Not under pytest's own folder, which another user cannot enter.
     with tempfile.TemporaryDirectory(prefix="facecca-postgres-") as folder:
-        server = Cluster(programs, Path(folder), durable)
+        server = Cluster(programs, Path(folder), durable, primary)
         server.start()
         try:
             yield server

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -109,6 +110,15 @@ class Server:
 
     def kill(self):
         return self.stop(signal.SIGKILL)
+
+    @contextmanager
+    def frozen(self):
+        """The process does nothing at all meanwhile."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def restart(self, **changed_settings):
         self.stop()

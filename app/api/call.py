@@ -14,10 +14,14 @@ from app.api.keys import Grant, Keys
 from app.api.metrics import Metrics
 from app.api.multipart import Part, read_parts
 from app.api.refusals import Refusal, as_request_error, invalid
-from app.api.workers import Permit, Workers
+from app.api.workers import Lane, Permit, Workers
+from app.service.enrolment import Prepared, prepare
 from app.service.gallery import Gallery
+from app.service.options import Photo, Search
+from app.service.results import Detected
 from app.service.service import Service
 from app.settings import MEGABYTE, Settings
+from model.face import Face
 
 T = TypeVar("T")
 Form = TypeVar("Form", bound=BaseModel)
@@ -36,31 +40,64 @@ class Context:
 
 
 class Call(Request):
-    def __init__(self, request: Request, upload: Body, grant: Grant, gallery_name: str) -> None:
+    def __init__(self, request: Request, upload: Body, grant: Grant, gallery: Gallery) -> None:
         super().__init__(request.scope, upload.receive)
         self.context: Context = request.app.state.context
         self.stages: dict[str, float] = request.scope["state"]["stages"]
-        self.upload, self.grant, self.gallery_name = upload, grant, gallery_name
+        self.upload, self.grant = upload, grant
+        self.gallery = gallery
+        """The one that the request was admitted to. Its methods block, so call them in a lane."""
         self.media_type, self._media_options = parse_options_header(
             self.headers.get("content-type")
         )
         self.is_multipart = self.media_type == b"multipart/form-data"
-
-    @property
-    def gallery(self) -> Gallery:
-        """Use it only inside `probe`, `bulk` or `errand`: the service blocks."""
-        return self.context.service.gallery(self.gallery_name)
+        # Changes wait for each other, so they queue apart from the gallery's other requests.
+        role = request.scope["route"].role
+        changes = role != "identify" and self.method != "GET"
+        self._tenant = "owner" if role == "owner" else gallery.id, changes
+        self._under_way = False
 
     async def probe(self, work: Callable[[], T], *images: bytes) -> T:
-        """Do urgent work that decodes these images."""
+        """Do urgent work that decodes these images, and needs no gallery."""
         workers = self.context.workers
-        return await workers.probes.run(work, self.stages, workers.decoding.room_for(*images))
+        return await self._run(workers.probes, work, workers.decoding.room_for(*images))
 
     async def bulk(self, work: Callable[[], T], permit: Permit | None = None) -> T:
-        return await self.context.workers.bulk.run(work, self.stages, permit)
+        return await self._run(self.context.workers.bulk, work, permit)
 
     async def errand(self, work: Callable[[], T]) -> T:
-        return await self.context.workers.errands.run(work, self.stages)
+        return await self._run(self.context.workers.errands, work)
+
+    async def faces(self, image: bytes, search: Search) -> list[Face]:
+        """The faces of a photo, largest first, and perhaps none."""
+        return await self.probe(lambda: self.context.service.finder.faces(image, search), image)
+
+    async def some_faces(self, image: bytes, search: Search) -> list[Face]:
+        """The faces of a photo that must have one."""
+        finder = self.context.service.finder
+        return await self.probe(lambda: finder.some_faces(image, search), image)
+
+    async def detect(self, image: bytes, search: Search) -> list[Detected]:
+        def work() -> list[Detected]:
+            self.gallery.check_access()
+            return self.context.service.detect(image, search)
+
+        return await self.probe(work, image)
+
+    async def prepare(self, photo: Photo, search: Search) -> Prepared:
+        """Get a photo ready for enrolment."""
+
+        def work() -> Prepared:
+            self.gallery.check_access()
+            return prepare(self.context.service.finder, photo, search)
+
+        return await self.bulk(work, self.context.workers.turn(photo.data))
+
+    async def _run(self, lane: Lane, work: Callable[[], T], permit: Permit | None = None) -> T:
+        if not self._under_way:  # a request is turned away at its first step, or not at all
+            lane.refuse_if_full(self._tenant)
+            self._under_way = True
+        return await lane.run(work, self._tenant, self.stages, permit)
 
     def limit_body(self, limit: int) -> None:
         """Refuse more bytes than this, at once if the client announces them."""

@@ -1,11 +1,11 @@
-"""The photos of one enrolment, handed to the service while the rest are still arriving.
+"""The photos of one enrolment, each prepared as it arrives and then all stored together.
 
 A request may therefore be far larger than memory, and still be one change.
 """
 
-import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncIterator
+from functools import partial
 
 from app.api.call import Call
 from app.api.multipart import Part
@@ -18,40 +18,15 @@ LONGEST_FIELD = 1024
 
 
 async def enrol(call: Call, search: Search) -> Enrolment:
-    loop, pulling = asyncio.get_running_loop(), asyncio.Lock()
     call.upload.remedy = "To send more, put each `label` before its images."
-    arriving = _in_turn(call, _labelled(call))
-
-    async def next_photo() -> Photo | None:
-        async with pulling:
-            return await anext(arriving)
-
-    def photos() -> Iterator[Photo]:
-        while photo := asyncio.run_coroutine_threadsafe(next_photo(), loop).result():
-            yield photo
-
-    try:
-        await anext(arriving)  # an ordinary request is whole by now, so it holds no thread idle
-        return await call.bulk(lambda: call.gallery.enrol(photos(), search))
-    finally:
-        call.upload.drop()  # if the server is stopping, this ends the wait for the next photo
-        async with pulling:
-            await arriving.aclose()
-
-
-async def _in_turn(call: Call, photos: AsyncIterator[Photo]) -> AsyncGenerator[Photo | None]:
-    """None once the first photo is here, then each photo when a core is free for it, then None.
-
-    The end is spelt out so that a stream closed halfway cannot be taken for a whole one.
-    """
-    photo: Photo | None = await anext(photos)
-    yield None
-    while photo:
-        async with call.context.workers.turn(photo.data):
-            yield photo
+    prepared, labels = [], set[str]()
+    async for photo in _labelled(call):
+        if photo.label not in labels:  # refuse a bad label before the slow work
+            await call.bulk(partial(call.gallery.check_label, photo.label))
+            labels.add(photo.label)
+        prepared.append(await call.prepare(photo, search))
         call.upload.hold(call.upload.held - max(len(photo.data) - KEPT_PER_PHOTO, 0))
-        photo = await anext(photos, None)
-    yield None
+    return await call.bulk(lambda: call.gallery.enrol(prepared))
 
 
 async def _labelled(call: Call) -> AsyncIterator[Photo]:

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
@@ -11,8 +13,10 @@ from fastapi.routing import APIRoute
 from app.api.call import Call, Context
 from app.api.keys import OWNER, Grant, Role
 from app.api.refusals import Refusal, busy, invalid, refusal_for
-from app.errors import Conflict, NotFound
+from app.errors import Revoked
+from app.service.gallery import Gallery
 from app.settings import MEGABYTE
+from storage.errors import GalleryNotFound
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -49,12 +53,12 @@ class GatedRoute(APIRoute):
 
         async def admit(request: Request) -> Response:
             context: Context = request.app.state.context
-            state, grant = request.scope["state"], None
+            grant = None
             try:
-                grant = await _authenticate(self.key_of(request), context)
-                state["key_id"] = grant.id
-                grant.require(self.role)
-                gallery = grant.choose_gallery(self.gallery_of(request))
+                if context.settings.database_url:
+                    grant, gallery = await asyncio.to_thread(self._admit, request, context)
+                else:  # a data folder's keys and galleries are in memory
+                    grant, gallery = self._admit(request, context)
                 with context.intake.body(request.receive) as upload:
                     call = Call(request, upload, grant, gallery)
                     if self.body_field:
@@ -67,12 +71,26 @@ class GatedRoute(APIRoute):
             except asyncio.CancelledError:  # only the end of a stop's grace period cancels
                 return self.refuse(request, busy("The server is stopping."))
             except Exception as error:
-                told = error if grant is None or grant.allows("manage") else _nameless(error)
+                # A key ends with its gallery, also in the middle of a request.
+                ended = isinstance(error, GalleryNotFound) and grant not in (None, OWNER)
+                told = Revoked() if ended else error
                 response = self.refuse(request, refusal_for(told, request.scope))
                 error.__traceback__ = None  # or a cycle would keep the upload in memory
                 return response
 
         return admit
+
+    def _admit(self, request: Request, context: Context) -> tuple[Grant, Gallery]:
+        """Check the request's key, and bind the request to its gallery for good."""
+        if not (key := self.key_of(request)):
+            hint = "Send a key as `x-api-key` or `Authorization: Bearer`. `facecca key` prints it."
+            raise Refusal(401, "missing_key", hint)
+        grant = context.keys.authenticate(key)
+        own = _own_gallery(grant, context)
+        request.scope["state"]["key_id"] = grant.id
+        grant.require(self.role)
+        name = grant.choose_gallery(self.gallery_of(request))
+        return grant, own or context.service.gallery(name)
 
     def key_of(self, request: Request) -> str:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -94,23 +112,12 @@ class GatedRoute(APIRoute):
         return refusal.response()
 
 
-async def _authenticate(key: str, context: Context) -> Grant:
-    if not key:
-        message = "Send a key as `x-api-key` or `Authorization: Bearer`. `facecca key` prints it."
-        raise Refusal(401, "missing_key", message)
-    if context.keys.is_owner(key):
-        return OWNER
-    if context.settings.database_url:
-        grant = await asyncio.to_thread(context.keys.find, key)
-    else:  # a data folder's records are in memory
-        grant = context.keys.find(key)
-    if grant is None:
-        raise Refusal(401, "wrong_key", "This key is unknown, or has been revoked.")
-    return grant
-
-
-def _nameless(error: Exception) -> Exception:
-    """The service's hints may name a person, which an identify-only key must not learn."""
-    if isinstance(error, NotFound | Conflict):
-        return NotFound("person_not_found", "Nobody with a photo has exactly that label.")
-    return error
+def _own_gallery(grant: Grant, context: Context) -> Gallery | None:
+    """The gallery that a key was made for. Raises Revoked if that is gone, whoever has its name."""
+    if grant.gallery is None:
+        return None
+    with suppress(GalleryNotFound):
+        gallery = context.service.gallery(grant.gallery, partial(context.keys.check, grant))
+        if gallery.id == grant.gallery_id:
+            return gallery
+    raise Revoked

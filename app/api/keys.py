@@ -4,12 +4,16 @@ import hashlib
 import hmac
 import secrets
 import uuid
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from app.api.refusals import Refusal
+from app.errors import Revoked
 from app.service.service import DEFAULT_GALLERY
+from storage.errors import DiskFailure, GalleryNotFound
 from storage.store import Store
 
 Role = Literal["identify", "manage", "owner"]
@@ -25,6 +29,8 @@ class Grant:
     id: str = "owner"
     name: str = ""
     created: str | None = None
+    gallery_id: str | None = None
+    """Binds the key to that very gallery, so that it opens no later one of the same name."""
 
     def allows(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
@@ -45,43 +51,75 @@ class Grant:
 OWNER = Grant("owner")
 
 
-def _digest(key: str) -> str:
-    # The stored keys hold 122 random bits, so a slow or salted hash would add nothing.
-    return hashlib.sha256(key.encode()).hexdigest()
-
-
 class Keys:
-    """All but `is_owner` ask the store, so a revocation holds at once on every replica."""
+    """Every check asks the store, so a revocation holds at once on every replica."""
 
     def __init__(self, owner_key: str, store: Store) -> None:
         self._owner = _digest(owner_key)
         self._store = store
+        self._bind_format_1_keys()
+        self.discard_dead()
 
-    def is_owner(self, key: str) -> bool:
-        return hmac.compare_digest(_digest(key), self._owner)
+    def authenticate(self, key: str) -> Grant:
+        """What a key may do. Raises Revoked if it is unknown."""
+        digest = _digest(key)
+        if hmac.compare_digest(digest, self._owner):
+            return OWNER
+        for record in self._store.records("keys").values():
+            if hmac.compare_digest(digest, record["sha256"]):
+                return _grant(record)
+        raise Revoked
 
-    def find(self, key: str) -> Grant | None:
-        digest, records = _digest(key), self._store.records("keys").values()
-        found = [record for record in records if hmac.compare_digest(digest, record["sha256"])]
-        return Grant(**found[0]["grant"]) if found else None
+    def check(self, grant: Grant) -> None:
+        """Raise Revoked if the key has been revoked since it was authenticated."""
+        if grant is not OWNER and grant.id not in self._store.records("keys"):
+            raise Revoked
 
     def grants(self) -> list[Grant]:
-        grants = [Grant(**record["grant"]) for record in self._store.records("keys").values()]
-        return sorted(grants, key=lambda grant: grant.created or "")
+        """Those of the keys that work, oldest first."""
+        return sorted(self._live_and_dead()[0], key=lambda grant: grant.created or "")
 
     def create(self, role: Role, gallery: str, name: str) -> tuple[str, Grant]:
-        self._store.head(gallery)  # refuses an unknown one
         key, now = str(uuid.uuid4()), datetime.now(UTC).isoformat(timespec="milliseconds")
-        grant = Grant(role, gallery, secrets.token_hex(6), name, now)
-        self._store.put_record("keys", grant.id, {"sha256": _digest(key), "grant": vars(grant)})
-        return key, grant
+        id = secrets.token_hex(6)
+        record = {
+            "sha256": _digest(key),
+            "gallery_id": self._store.gallery(gallery).id,
+            "grant": {"role": role, "gallery": gallery, "id": id, "name": name, "created": now},
+        }
+        self._store.put_record("keys", id, record)
+        return key, _grant(record)
 
     def revoke(self, key_id: str) -> None:
-        if key_id not in self._store.records("keys"):
+        if not self._store.delete_record("keys", key_id):
             raise Refusal(404, "key_not_found", "No key has that id. GET /keys lists them.")
-        self._store.delete_record("keys", key_id)
 
-    def revoke_gallery(self, gallery: str) -> None:
-        for grant in self.grants():
-            if grant.gallery == gallery:
+    def discard_dead(self) -> None:
+        """Remove the keys of deleted galleries. They open nothing, so a full disk can wait."""
+        with suppress(DiskFailure):
+            for grant in self._live_and_dead()[1]:
                 self._store.delete_record("keys", grant.id)
+
+    def _live_and_dead(self) -> tuple[list[Grant], list[Grant]]:
+        # The keys are read first, or one for a gallery made in between would seem dead.
+        grants = [_grant(record) for record in self._store.records("keys").values()]
+        galleries = {head.gallery_id for head in self._store.galleries().values()}
+        live = [grant for grant in grants if grant.gallery_id in galleries]
+        return live, [grant for grant in grants if grant.gallery_id not in galleries]
+
+    def _bind_format_1_keys(self) -> None:
+        """Those knew only their gallery's name, and go to the gallery that has it now."""
+        for id, record in self._store.records("keys").items():
+            if "gallery_id" not in record:
+                with suppress(GalleryNotFound):
+                    gallery = self._store.gallery(record["grant"]["gallery"])
+                    self._store.put_record("keys", id, record | {"gallery_id": gallery.id})
+
+
+def _grant(record: Mapping[str, Any]) -> Grant:
+    return Grant(**record["grant"], gallery_id=record.get("gallery_id"))
+
+
+def _digest(key: str) -> str:
+    # The stored keys hold 122 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(key.encode()).hexdigest()

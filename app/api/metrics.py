@@ -65,7 +65,7 @@ class Metrics:
         people = GaugeMetricFamily("facecca_gallery_people", "People", labels=["gallery"])
         faces = GaugeMetricFamily("facecca_gallery_faces", "Stored faces", labels=["gallery"])
         with suppress(StorageError):  # the other metrics matter most when the database is away
-            for gallery in self._service.galleries():
+            for gallery in self._service.galleries(wait=False):
                 people.add_metric([gallery.name], gallery.people)
                 faces.add_metric([gallery.name], gallery.faces)
         pending = GaugeMetricFamily(

@@ -9,6 +9,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.metrics import Metrics
+from app.api.refusals import EXPECTED, refusal_for
 from app.service.timing import record_stages
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
@@ -45,6 +46,9 @@ class Observer:
             scope["state"].update(request_id=request_id, stages=stages)
             try:
                 await self._app(scope, receive, send_with_headers)
+            except EXPECTED as error:
+                # The answer has begun, so leaving it unfinished is the only way to refuse the rest.
+                refusal_for(error, scope)
             finally:
                 self._report(scope, status, perf_counter() - began)
 

@@ -18,6 +18,7 @@ from storage import errors as storage_errors
 
 STATUSES: dict[type[Exception], int] = {
     errors.Invalid: 422,
+    errors.Revoked: 401,
     errors.NotFound: 404,
     errors.Conflict: 409,
     errors.TooLarge: 413,

@@ -10,7 +10,16 @@ import typer
 from app.cli.atomic_write import atomic_write
 from app.cli.client_options import Create, Gallery, Key, Url
 from app.cli.options import Data
-from app.cli.terminal import Failure, Json, counted, progress, reporting_failure, say, say_json
+from app.cli.terminal import (
+    Failure,
+    Json,
+    Status,
+    counted,
+    progress,
+    reporting_failure,
+    say,
+    say_json,
+)
 from storage.errors import StorageError
 
 CHUNK = 1 << 20
@@ -46,11 +55,16 @@ def backup(
                     advance(archive.write(chunk))
 
             remote.send("GET", "/backup", download=save)
-            size, people = archive.tell(), _people_in(archive)
+            size, (people, damage) = archive.tell(), _contents(archive)
     if as_json:
-        say_json({"file": file, "bytes": size, "people": people})
+        say_json({"file": file, "bytes": size, "people": people, "damage": damage})
     else:
         say(f"Saved {counted(people, 'person', 'people')} in {file} ({size / 2**20:.1f} MB).")
+    for problem in damage:
+        say(f"facecca: {problem}", aside=True)
+    if damage:
+        say("Stop the server and run `facecca check` to list all the damage.", aside=True)
+        raise typer.Exit(Status.INCOMPLETE)
 
 
 def restore(
@@ -109,11 +123,12 @@ def restore(
         say(f"Restored {people} with {counted(model['faces'], 'face')}.")
 
 
-def _people_in(archive: IO[bytes]) -> int:
-    """Also proof that the archive is whole: its manifest comes last."""
+def _contents(archive: IO[bytes]) -> tuple[int, list[str]]:
+    """Count the people and list the damage. That proves the archive whole, as both come last."""
     from storage.archive import ArchiveReader
 
     try:
-        return len(ArchiveReader(archive).people())
+        reader = ArchiveReader(archive)
+        return len(reader.people()), reader.damage()
     except StorageError as error:
         raise Failure("bad_archive", f"{error} Nothing was saved.") from None

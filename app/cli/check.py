@@ -1,6 +1,7 @@
 """`facecca check`."""
 
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,20 +12,20 @@ from app.cli.options import Data, fail, failing_plainly, load_settings
 def check(
     data: Data = None,
     set_aside: Annotated[
-        bool, typer.Option("--set-aside", help="Move damaged records away. None is deleted.")
+        bool, typer.Option("--set-aside", help="Keep what is sound, and move the rest away.")
     ] = False,
 ) -> None:
-    """Read every stored person and name what is damaged. Stop the server first."""
+    """Read every stored person and name what is damaged or missing. Stop the server first."""
     from app.service.opening import open_store
 
     settings = load_settings(data=data)
-    if not settings.database_url and not (settings.data / "galleries").is_dir():
+    signs = settings.data / "galleries", settings.data / "service.npz"
+    if not settings.database_url and not any(map(Path.exists, signs)):
         fail(f"{settings.data} is not a data folder. Pass the server's --data.")
     with failing_plainly(), closing(open_store(settings.data, settings.database_url)) as store:
         damaged = store.check(set_aside)
     for damage in damaged:
-        moved = f" Moved to {damage.moved_to}." if damage.moved_to else ""
-        print(f"{damage.place}: {damage.problem}{moved}")
-    if any(damage.moved_to is None for damage in damaged):
+        print(f"{damage.problem} {damage.repair or ''}".strip())
+    if damaged and not set_aside:
         fail("Put back good copies, or run `facecca check --set-aside` to go on without them.")
     print(f"Records set aside: {len(damaged)}." if damaged else "Nothing is damaged.")

@@ -47,9 +47,8 @@ def run(settings: Settings) -> None:
         service = stack.enter_context(_open(settings))
         key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
         cores = settings.threads or usable_cores()
-        pixels = settings.max_decoding_megapixels * 1_000_000
-        workers = stack.enter_context(closing(Workers(cores, settings.max_requests, pixels)))
-        workers.decoding = Decoding(pixels, settings.decoding_bytes)
+        decoding = Decoding(settings.max_decoding_megapixels * 1_000_000, settings.decoding_bytes)
+        workers = stack.enter_context(closing(Workers(cores, settings.max_requests, decoding)))
         config = uvicorn.Config(
             with_small_writes(create_app(settings, service, workers, key)),
             http=HttpConnection,

@@ -35,9 +35,7 @@ async def recognize(call: Call) -> Json:
 @allow("identify", gallery=False)
 async def detect(call: Call) -> Json:
     [image], options = await read_images(call, "file")
-    found = await call.probe(
-        lambda: call.context.service.detect(image, options.search(call)), image
-    )
+    found = await call.detect(image, options.search(call))
     size = await picture_size(call, image)
     return _answer(call, [_face(call, face, size, options) for face in found], options)
 
@@ -46,9 +44,8 @@ async def detect(call: Call) -> Json:
 @allow("manage")  # the answer names the image's subject, match or no match
 async def verify_example(call: Call, image_id: str) -> Json:
     [image], options = await read_images(call, "file")
-    found = await call.probe(
-        lambda: call.gallery.verify_face(image, image_id, options.search(call)), image
-    )
+    probes = await call.some_faces(image, options.search(call))
+    found = await call.errand(lambda: call.gallery.verify_face(probes, image_id))
     size = await picture_size(call, image)
     faces = [
         _verified(call, face, size, options) | {"subject": found.label} for face in found.faces
@@ -61,12 +58,9 @@ async def verify_example(call: Call, image_id: str) -> Json:
 async def verify(call: Call) -> Json:
     [source, target], options = await read_images(call, "source_image", "target_image")
     search = options.search(call)
-    only = replace(search, face="only")
-    found = await call.probe(
-        lambda: call.gallery.verify_images(target, source, search, other_search=only),
-        source,
-        target,
-    )
+    probes = await call.some_faces(target, search)
+    [reference] = await call.some_faces(source, replace(search, face="only"))
+    found = await call.errand(lambda: call.gallery.verify_images(probes, reference))
     assert found.reference
     source_size, target_size = await picture_size(call, source), await picture_size(call, target)
     comparison = {

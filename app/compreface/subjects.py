@@ -83,11 +83,9 @@ async def add_example(call: Call) -> Json:
     [image], options = await read_images(call, "file")
     if options.subject is None and "subject" not in call.query_params:
         raise Refusal(400, "missing_option", "The option `subject` is missing.")
-    photos, search = [Photo(options.subject or "", image)], options.search(call)
-    enrolment = await call.bulk(
-        lambda: call.gallery.enrol(photos, replace(search, face="only"), any_case=True),
-        call.context.workers.turn(image),
-    )
+    photo = Photo(options.subject or "", image)
+    prepared = await call.prepare(photo, replace(options.search(call), face="only"))
+    enrolment = await call.bulk(lambda: call.gallery.enrol([prepared], any_case=True))
     call.context.metrics.count_enrolment(enrolment)
     for rejected in enrolment.rejected:
         raise Refusal(400, rejected.code, rejected.message)

@@ -1,48 +1,83 @@
 """Backing a gallery up while it serves."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 
 from app.service.keeper import Keeper
 from app.service.snapshot import Snapshot
 from storage import records
 from storage.archive import ArchiveWriter
+from storage.errors import Damaged
 from storage.records import Entry, Views
 
 LAST_PEOPLE = 50
 """Writers wait for a backup only while it reads so many records, at most."""
 
+log = logging.getLogger(__name__)
 
-def stream(keeper: Keeper) -> Iterator[bytes]:
+
+def stream(keeper: Keeper, check_access: Callable[[], None]) -> Iterator[bytes]:
     """Send everyone, then whoever changed meanwhile: the gallery as it is when the backup ends.
 
     Holding on to an earlier state instead would keep erased people on disk for as long as a
-    download takes.
+    download takes. `check_access` is called before each piece goes out, and may end the backup.
     """
-    archive = ArchiveWriter()
-    sent: dict[str, Entry] = {}
-
-    def unsent(snapshot: Snapshot) -> list[Entry]:
-        return [entry for entry in snapshot.roster.people.values() if sent.get(entry.id) != entry]
-
-    def piece(snapshot: Snapshot, entry: Entry) -> bytes:
-        record = keeper.store.read(keeper.name, entry.id)
-        if record is None:
-            return b""
-        sent[entry.id], _ = records.decode_person(record, entry.id, keeper.loader.place(entry.id))
-        views = None
-        if sent[entry.id] == entry and entry.faces:
-            arrays = snapshot.recogniser.people[entry.id].views
-            views = records.encode_views(Views(keeper.engine.fingerprint, entry.face_ids, arrays))
-        return archive.add(entry.id, record, views)
-
+    backup = _Backup(keeper)
     last = None
     while last is None:
         start = keeper.current()
-        for entry in unsent(start):
-            yield piece(start, entry)
+        for entry in backup.unsent(start):
+            piece = backup.add(start, entry, settled=False)
+            check_access()
+            yield piece
         with keeper.held() as end:
-            if len(late := unsent(end)) <= LAST_PEOPLE or end.head == start.head:
-                last = [piece(end, entry) for entry in late]
-                if unsent(end):
-                    raise keeper.loader.damaged()
-    yield b"".join([*last, archive.finish(list(end.roster.people), end.head.sequence)])
+            if len(late := backup.unsent(end)) <= LAST_PEOPLE or end.head == start.head:
+                last = [backup.add(end, entry, settled=True) for entry in late]
+    check_access()
+    yield b"".join([*last, backup.finish(end)])
+
+
+class _Backup:
+    """An archive under way, and what it holds of each person."""
+
+    def __init__(self, keeper: Keeper) -> None:
+        self._store, self._fingerprint = keeper.store, keeper.engine.fingerprint
+        self._archive = ArchiveWriter()
+        self._sent: dict[str, Entry] = {}
+        self._problems: list[str] = []
+
+    def unsent(self, snapshot: Snapshot) -> list[Entry]:
+        people = snapshot.roster.people.values()
+        return [entry for entry in people if self._sent.get(entry.id) != entry]
+
+    def add(self, snapshot: Snapshot, entry: Entry, *, settled: bool) -> bytes:
+        """The archive's bytes for one person, or none if their record is not as expected.
+
+        `settled` says that no writer can have changed the record, which must then be damaged.
+        """
+        record, place = self._store.read(entry.id), self._store.place(entry.id)
+        try:
+            if record is None:
+                raise Damaged(f"{place} is missing.")
+            if records.decode_person(record, entry.id, place)[0] != entry:
+                raise Damaged(f"{place} has been replaced by another version.")
+        except Damaged as error:
+            return self._add_readable_part(entry, record, str(error)) if settled else b""
+        self._sent[entry.id], views = entry, None
+        if entry.faces:
+            arrays = snapshot.recogniser.people[entry.id].views
+            views = records.encode_views(Views(self._fingerprint, entry.face_ids, arrays))
+        return self._archive.add(entry.id, record, views)
+
+    def finish(self, snapshot: Snapshot) -> bytes:
+        people = list(snapshot.roster.people)
+        return self._archive.finish(people, snapshot.head.sequence, self._problems)
+
+    def _add_readable_part(self, entry: Entry, record: bytes | None, problem: str) -> bytes:
+        """Send the person without the faces that cannot be read, and name the damage."""
+        crops = records.readable_crops(record, entry.face_ids)
+        problem += f" The backup has {len(crops)} of that person's {len(entry.faces)} faces."
+        self._problems.append(problem)
+        log.error("backup found damage", extra={"fields": {"problem": problem}})
+        sound = records.encode_person(entry.with_only(crops), crops, sequence=0)
+        return self._archive.add(entry.id, sound, None)

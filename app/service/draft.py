@@ -24,6 +24,8 @@ class Draft:
         self._forgotten: list[str] = []
 
     def add(self, edit: Edit[Any]) -> None:
+        """Take in an edit, or raise Damaged and stay as it was if it needs a damaged crop."""
+        self._fetch_stored(edit)
         self.roster = self.roster.changed(edit.put, edit.drop)
         self._touched.update(edit.drop, (person.id for person in edit.put))
         self._material.update(edit.material)
@@ -38,7 +40,6 @@ class Draft:
         before, after = self._base.roster.people, self.roster.people
         people = [after[person] for person in sorted(self._touched) if person in after]
         drop = sorted(person for person in self._touched if person not in after)
-        self._fetch_stored(people)
         views = {person.id: self._views(person) for person in people}
         known = self._base.recogniser.people
         relearn = {
@@ -46,33 +47,37 @@ class Draft:
             for person, arrays in views.items()
             if person not in known or known[person].views is not arrays
         }
-        lose_faces = any(
-            person.id in before and not set(before[person.id].face_ids) <= set(person.face_ids)
-            for person in people
-        )
+        owners = self.roster.owners
+        taken = [
+            face
+            for person in self._touched & before.keys()
+            for face in before[person].face_ids
+            if owners.get(face) != person
+        ]
         # Lazily for many people, since a restore's crops may not fit in memory.
         put: Iterable[Put] = (self._put(person, views[person.id]) for person in people)
         change = Change(
             put=list(put) if len(people) == 1 else put,
             drop=drop,
-            erases=bool(drop) or lose_faces,
-            forgotten=self._forgotten,
+            erases=bool(drop or taken),
+            erased_labels=self._forgotten,
+            erased_faces=[face for face in taken if face not in owners],
         )
         return change, self._base.retrained(relearn, drop)
 
-    def _fetch_stored(self, people: list[Entry]) -> None:
+    def _fetch_stored(self, edit: Edit[Any]) -> None:
         """Find the material of the faces that are not new, before their records are overwritten."""
         base = self._base
         wanted = defaultdict(list)
-        for person in people:
+        for person in edit.put:
             for face in person.face_ids:
-                if face not in self._material:
+                if face not in self._material and face not in edit.material:
                     wanted[base.roster.owners[face]].append(face)
         for owner, faces in wanted.items():
             try:
                 crops = self._loader.crops(owner, faces)
-            except Overtaken:
-                raise self._loader.damaged() from None
+            except Overtaken as error:
+                raise error.damage from None
             views = base.recogniser.people[owner].views
             for row, face in enumerate(base.roster.people[owner].face_ids):
                 if face in crops:

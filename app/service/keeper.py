@@ -16,9 +16,9 @@ from app.service.roster import Roster
 from app.service.snapshot import Loader, Overtaken, Progress, Snapshot
 from app.service.timing import stage
 from model.engine import Engine
-from storage.errors import GalleryNotFound, StorageError
+from storage.errors import Damaged, GalleryNotFound, StorageError
 from storage.records import Crop
-from storage.store import Head, Store
+from storage.store import GalleryStore, Head
 
 T = TypeVar("T")
 Request = tuple[Callable[[Roster], Edit[Any]], Future[Any]]
@@ -29,22 +29,23 @@ log = logging.getLogger(__name__)
 class Keeper:
     """After a failed write, or another replica's, the snapshot follows what the store holds."""
 
-    def __init__(self, store: Store, engine: Engine, name: str) -> None:
-        self.store, self.engine, self.name = store, engine, name
-        self.loader = Loader(store, engine, name)
+    def __init__(self, store: GalleryStore, engine: Engine) -> None:
+        self.store, self.engine = store, engine
+        self.loader = Loader(store, engine)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
         self._waiting: deque[Request] = deque()
         self._unsaved_since: float | None = None
 
     @property
-    def head(self) -> Head | None:
-        return self._snapshot.head if self._snapshot else None
+    def last_known(self) -> Snapshot | None:
+        """The newest snapshot so far, which may be behind the store. It never waits."""
+        return self._snapshot
 
     def current(self, progress: Progress | None = None) -> Snapshot:
         """A snapshot that holds every change acknowledged so far."""
         with stage("store"):
-            head = self.store.head(self.name)
+            head = self.store.head()
         snapshot = self._snapshot
         if snapshot and snapshot.head == head:
             return snapshot
@@ -54,7 +55,7 @@ class Keeper:
     @contextmanager
     def held(self) -> Iterator[Snapshot]:
         """The current snapshot, with every writer kept waiting."""
-        with self._lock, self.store.locked(self.name) as head:
+        with self._lock, self.store.locked() as head:
             yield self._at_least(head)
 
     def write(self, edit: Callable[[Roster], Edit[T]]) -> tuple[T, Snapshot]:
@@ -73,9 +74,11 @@ class Keeper:
 
         with suppress(Overtaken):
             return read(self.current())
-        with suppress(Overtaken), self.held() as snapshot:  # it has just been moved or deleted
-            return read(snapshot)
-        raise self.loader.damaged()
+        try:
+            with self.held() as snapshot:  # it has just been moved or deleted
+                return read(snapshot)
+        except Overtaken as error:
+            raise error.damage from None
 
     def checkpoint(self, idle: float = 0.0) -> None:
         """Save the model, if it has changed and has then been left alone for `idle` seconds."""
@@ -84,7 +87,7 @@ class Keeper:
         self._unsaved_since = None
         try:
             snapshot = self.current()
-            self.store.save_checkpoint(self.name, self.loader.checkpoint(snapshot), snapshot.head)
+            self.store.save_checkpoint(self.loader.checkpoint(snapshot), snapshot.head)
         except GalleryNotFound:
             pass
         except StorageError as error:
@@ -100,7 +103,7 @@ class Keeper:
 
     def _write_all(self, requests: list[Request]) -> None:
         try:
-            with self.store.locked(self.name) as head:
+            with self.store.locked() as head:
                 snapshot = self._at_least(head)
                 draft = Draft(snapshot, self.loader)
                 results = [_attempt(edit, draft) for edit, _ in requests]
@@ -109,7 +112,7 @@ class Keeper:
                     with stage("retrain"):
                         change, recogniser = draft.prepare()
                     with stage("store"):
-                        head = self.store.commit(self.name, change)
+                        head = self.store.commit(change)
                     snapshot = Snapshot(head, draft.roster, recogniser)
             self._snapshot = snapshot
             if not draft.empty:
@@ -119,17 +122,17 @@ class Keeper:
                 outcome.set_exception(error)
             return
         for (_, outcome), result in zip(requests, results, strict=True):
-            if isinstance(result, ServiceError):
+            if isinstance(result, Exception):
                 outcome.set_exception(result)
             else:
                 outcome.set_result((result, snapshot))
 
 
-def _attempt(edit: Callable[[Roster], Edit[T]], draft: Draft) -> T | ServiceError:
-    """One caller's refusal must not spoil the change for the others."""
+def _attempt(edit: Callable[[Roster], Edit[T]], draft: Draft) -> T | Exception:
+    """Add an edit to the draft. Its failure is returned, so that the other edits still count."""
     try:
         made = edit(draft.roster)
-    except ServiceError as refusal:
-        return refusal
-    draft.add(made)
+        draft.add(made)
+    except (ServiceError, Damaged) as error:
+        return error
     return made.result

@@ -1,8 +1,9 @@
 """The recogniser's answers, with its ids and rows turned into labels and face ids."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from app.errors import Conflict
+from app.errors import Conflict, NotFound
 from app.service.finder import locate
 from app.service.results import (
     Candidate,
@@ -19,6 +20,7 @@ from app.service.timing import stage
 from model.audit import audit
 from model.face import Face
 from model.person import Person
+from model.recogniser import why_not
 from storage.records import Entry
 
 
@@ -51,6 +53,24 @@ def verify(
     return [
         Verified(*locate(face), verdict.match, verdict.score, verdict.threshold, verdict.reason)
         for face, verdict in zip(faces, verdicts, strict=True)
+    ]
+
+
+def verify_claim(
+    snapshot: Snapshot, faces: Sequence[Face], label: str, model: ModelSummary
+) -> list[Verified]:
+    """Verify against a label in such a way that no match and no such person look the same."""
+    try:
+        person, enrolled = all_faces(snapshot, snapshot.roster.person(label)), True
+    except (NotFound, Conflict):
+        # The faces are still compared, with one of their own, so that the answer takes as long.
+        views = {v.view.name: faces[0].views[v.view.name][None] for v in snapshot.recogniser.voices}
+        person, enrolled = Person("", views), False
+    return [
+        verdict
+        if verdict.match and enrolled
+        else replace(verdict, match=False, score=0.0, reason=why_not(face))
+        for face, verdict in zip(faces, verify(snapshot, faces, person, model), strict=True)
     ]
 
 

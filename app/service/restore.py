@@ -1,5 +1,6 @@
 """Checking a backup whole, and loading it into a gallery."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import IO
@@ -10,10 +11,9 @@ import numpy as np
 from app.errors import Conflict, Invalid, ServiceError, TooLarge
 from app.labels import caseless, valid_label, valid_metadata
 from app.service.edits import Edit, Material
-from app.service.keeper import Keeper
 from app.service.options import Limits
 from app.service.roster import Roster
-from app.service.snapshot import Snapshot, derive, views_fit
+from app.service.snapshot import derive, views_fit
 from model.engine import Engine
 from model.errors import BadImage, ModelError
 from model.picture import Picture
@@ -28,7 +28,11 @@ LARGEST_DIRECTORY = 16 * 2**20
 """Bytes for an archive's list of members: some 130,000 people. A raised size limit raises it."""
 
 
-def restore(keeper: Keeper, file: IO[bytes], overwrite: bool, limits: Limits) -> Snapshot:
+def prepare(
+    file: IO[bytes], roster: Roster, engine: Engine, overwrite: bool, limits: Limits
+) -> Callable[[Roster], Edit[None]]:
+    """Check an archive whole, and return the edit that loads it."""
+
     def refuse_loss(roster: Roster) -> None:
         if roster.people and not overwrite:
             raise Conflict(
@@ -41,13 +45,13 @@ def restore(keeper: Keeper, file: IO[bytes], overwrite: bool, limits: Limits) ->
         refuse_loss(roster)
         return Edit(None, backup.people, list(roster.people), backup.material)
 
-    refuse_loss(keeper.current().roster)
+    refuse_loss(roster)
     largest_directory = max(LARGEST_DIRECTORY, limits.max_restore_bytes // 512)
     try:
-        backup = _Backup(ArchiveReader(file, largest_directory), keeper.engine, limits)
+        backup = _Backup(ArchiveReader(file, largest_directory), engine, limits)
     except (Damaged, NewerFormat) as error:
         raise Invalid("bad_archive", f"{error} Nothing was restored.") from None
-    return keeper.write(edit)[1]
+    return edit
 
 
 class _Backup:

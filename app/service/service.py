@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -15,8 +16,8 @@ from app.service.results import Detected, GallerySummary
 from app.service.snapshot import Progress
 from app.service.timing import stage
 from model.engine import Engine
-from storage.errors import GalleryNotFound, StorageError, Unavailable
-from storage.store import Store
+from storage.errors import Damaged, GalleryNotFound, StorageError, Unavailable
+from storage.store import Head, Store
 
 DEFAULT_GALLERY = "default"
 UPKEEP_SECONDS = 1.0
@@ -43,28 +44,42 @@ class Service:
         progress: Progress | None = None,
     ) -> None:
         self.store, self.engine, self.limits, self.notice = store, engine, limits, notice
-        self._rate = engine.default_rate if rate is None else rate
-        self._finder = Finder(engine, limits)
-        self._keepers: dict[str, Keeper] = {}
+        self.rate = engine.default_rate if rate is None else rate
+        self.finder = Finder(engine, limits)
+        self._keepers: dict[str, Keeper] = {}  # by the gallery's id
+        self._reported: set[Head] = set()
         store.create_gallery(DEFAULT_GALLERY)
+        self._default_id = store.gallery(DEFAULT_GALLERY).id
         for name in store.galleries():
             self._keeper(name).current(progress)
         # A default rate that cannot be promised stops the start, not every later request.
-        self._keeper(DEFAULT_GALLERY).current().recogniser.threshold(self._rate)
+        self._keeper(DEFAULT_GALLERY).current().recogniser.threshold(self.rate)
         self._closing = threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="upkeep", daemon=True)
         self._upkeep.start()
 
-    def gallery(self, name: str = DEFAULT_GALLERY) -> Gallery:
-        """Cheap: ask for it on each request. This, or any call on it, may raise GalleryNotFound."""
-        return Gallery(self._keeper(name), self._finder, self.limits, self._rate)
+    def gallery(
+        self, name: str = DEFAULT_GALLERY, authorise: Callable[[], None] = lambda: None
+    ) -> Gallery:
+        """The gallery that has this name now, for the length of one request.
 
-    def galleries(self) -> list[GallerySummary]:
+        Once it is deleted, every call on it raises GalleryNotFound, whoever takes the name.
+        `authorise` is called before each use of it, and raises if the caller has lost the right.
+        """
+        return Gallery(self._keeper(name), self.limits, self.rate, authorise)
+
+    def galleries(self, *, wait: bool = True) -> list[GallerySummary]:
+        """Every gallery's size. One that is damaged, or not waited for, is as it was last seen."""
         summaries = []
         for name in sorted(self.store.galleries()):
             with suppress(GalleryNotFound):
-                model = self.gallery(name).summary()
-                summaries.append(GallerySummary(name, model.people, model.faces, model.version))
+                keeper = self._keeper(name)
+                with suppress(Damaged):
+                    if wait:
+                        keeper.current()
+                if snapshot := keeper.last_known:
+                    people, faces = len(snapshot.roster.people), snapshot.roster.face_count
+                    summaries.append(GallerySummary(name, people, faces, snapshot.head.sequence))
         return summaries
 
     def create_gallery(self, name: str) -> bool:
@@ -78,18 +93,17 @@ class Service:
                 "default_gallery", "The default gallery always exists. Delete its people instead."
             )
         self.store.delete_gallery(name)
-        self._keepers.pop(name, None)
 
     def detect(self, image: bytes, search: Search = DEFAULT_SEARCH) -> list[Detected]:
         """The faces in a picture, largest first."""
-        faces = self._finder.faces(image, search)
+        faces = self.finder.faces(image, search)
         with stage("match"):
             return [Detected(*locate(face), float(face.quality)) for face in faces]
 
     def ready(self) -> bool:
         """Whether requests can be answered: false while the database is out of reach."""
         try:
-            self.store.head(DEFAULT_GALLERY)
+            self.store.gallery(DEFAULT_GALLERY)
         except StorageError:
             return False
         return not self._closing.is_set()
@@ -111,24 +125,39 @@ class Service:
         self.close()
 
     def _keeper(self, name: str) -> Keeper:
-        if keeper := self._keepers.get(name):
-            return keeper
-        self.store.head(name)  # so that asking for unknown names takes no memory
-        return self._keepers.setdefault(name, Keeper(self.store, self.engine, name))
+        # The default gallery cannot be deleted, so it is known even while the database is away.
+        if name == DEFAULT_GALLERY and (default := self._keepers.get(self._default_id)):
+            return default
+        stored = self.store.gallery(name)
+        known = self._keepers.get(stored.id)
+        return known or self._keepers.setdefault(stored.id, Keeper(stored, self.engine))
 
     def _keep_up(self) -> None:
         """Checkpoint idle galleries, and follow other replicas even when no request comes."""
         while not self._closing.wait(UPKEEP_SECONDS):
+            known = set(self._keepers)
             try:
                 heads = self.store.galleries()
-                for name in self._keepers.copy().keys() - heads.keys():
-                    self._keepers.pop(name, None)
-                for name, head in heads.items():
-                    keeper = self._keeper(name)
-                    if keeper.head != head:
-                        keeper.current()
-                    keeper.checkpoint(idle=IDLE_SECONDS)
-            except (Unavailable, GalleryNotFound):
+            except StorageError:
                 continue
-            except Exception:
-                log.exception("upkeep failed")
+            for deleted in known - {head.gallery_id for head in heads.values()}:
+                del self._keepers[deleted]
+            self._reported &= set(heads.values())
+            for name, head in heads.items():
+                if head not in self._reported:
+                    self._keep_one_up(name, head)
+
+    def _keep_one_up(self, name: str, head: Head) -> None:
+        """A failure is logged once for each state of the gallery, and stops no other's upkeep."""
+        try:
+            keeper = self._keepers.get(head.gallery_id) or self._keeper(name)
+            if not keeper.last_known or keeper.last_known.head != head:
+                keeper.current()
+            keeper.checkpoint(idle=IDLE_SECONDS)
+        except (Unavailable, GalleryNotFound):
+            pass
+        except Exception as error:
+            self._reported.add(head)
+            # A storage error names files and never people, so its text may be logged.
+            problem = {"problem": str(error)} if isinstance(error, StorageError) else {}
+            log.exception("upkeep failed", extra={"fields": {"gallery": name, **problem}})

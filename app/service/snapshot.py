@@ -15,7 +15,7 @@ from storage import records
 from storage.errors import Damaged
 from storage.npz import Arrays
 from storage.records import Checkpoint, Crop, Entry, Views
-from storage.store import CHECK_HINT, Changes, Head, Store
+from storage.store import CHECK_HINT, Changes, GalleryStore, Head
 
 Progress = Callable[[str, int, int], None]
 """Told the gallery, how many faces have had their views derived, and how many need it."""
@@ -39,34 +39,42 @@ class Snapshot:
 
 
 class Overtaken(Exception):
-    """A face is no longer in the record that it was looked for in."""
+    """A face is not in the record that it was looked for in, perhaps since it has just moved."""
+
+    def __init__(self, place: str, *, exists: bool) -> None:
+        problem = "is damaged (it lacks a face)" if exists else "is missing"
+        self.damage = Damaged(f"{place} {problem}. {CHECK_HINT}")
+        """What it means if no change can have moved the face."""
 
 
 @dataclass(frozen=True)
 class Loader:
     """Reads one gallery from the store, for one engine."""
 
-    store: Store
+    store: GalleryStore
     engine: Engine
-    gallery: str
 
     def catch_up(self, old: Snapshot | None, progress: Progress | None) -> tuple[Snapshot, bool]:
         """The newest snapshot, and whether it was trained afresh for want of a checkpoint."""
         failed_at = None
         while True:
-            changes = self.store.changes(self.gallery, old.head if old else None)
+            changes = self.store.changes(old.head if old else None)
             try:
                 return self._apply(None if changes.complete else old, changes, progress)
-            except Overtaken:
+            except Overtaken as error:
                 if failed_at == changes.head:
-                    raise self.damaged() from None
+                    raise error.damage from None
                 failed_at = changes.head
 
     def crops(self, person: str, faces: Collection[str]) -> dict[str, Crop]:
-        data = self.store.read(self.gallery, person)
-        crops = {} if data is None else records.decode_crops(data, faces, self.place(person))
+        data, place = self.store.read(person), self.store.place(person)
+        try:
+            crops = {} if data is None else records.decode_crops(data, faces, place)
+        except Damaged as error:
+            raise Damaged(f"{error} {CHECK_HINT}") from None
         if len(crops) != len(faces):
-            raise Overtaken
+            self.store.head()  # raises if the whole gallery has been deleted
+            raise Overtaken(place, exists=data is not None)
         return crops
 
     def checkpoint(self, snapshot: Snapshot) -> bytes:
@@ -74,12 +82,6 @@ class Loader:
         labels = np.array([snapshot.roster.people[person].label for person in ids], str)
         digest = self._digest(snapshot.roster)
         return records.encode_checkpoint(Checkpoint(digest, {**arrays, "labels": labels}))
-
-    def place(self, person: str) -> str:
-        return f"galleries/{self.gallery}/people/{person}.npz"
-
-    def damaged(self) -> Damaged:
-        return Damaged(f"A record of the gallery {self.gallery!r} is missing a face. {CHECK_HINT}")
 
     def _apply(
         self, old: Snapshot | None, changes: Changes, progress: Progress | None
@@ -97,17 +99,12 @@ class Loader:
             roster = old.roster.changed(entries, changes.drop)
             return Snapshot(changes.head, roster, recogniser), False
         roster = Roster().changed(entries, ())
-        if not roster.consistent:
-            raise Damaged(
-                f"Two files in galleries/{self.gallery}/people hold the same label or face. "
-                "Take out any that were copied in by hand, and use a backup to move people."
-            )
         views = self._views(changes.put, changes.head, progress)
-        saved = records.decode_checkpoint(self.store.checkpoint(self.gallery))
+        saved = records.decode_checkpoint(self.store.checkpoint())
         sums = saved.arrays if saved and saved.digest == self._digest(roster) else None
         people = [Person(person, arrays) for person, arrays in views.items() if arrays]
         recogniser = Recogniser(self.engine, people, sums if people else None)
-        return Snapshot(changes.head, roster, recogniser), sums is None and bool(people)
+        return Snapshot(changes.head, roster, recogniser), sums is None and bool(people or saved)
 
     def _views(
         self, people: Sequence[tuple[Entry, Views | None]], head: Head, progress: Progress | None
@@ -125,10 +122,10 @@ class Loader:
             crops = self.crops(entry.id, entry.face_ids)
             found[entry.id] = derive(self.engine, crops.values())
             views = Views(self.engine.fingerprint, entry.face_ids, found[entry.id])
-            self.store.save_views(self.gallery, entry.id, views, head)
+            self.store.save_views(entry.id, views, head)
             done += len(crops)
             if progress and crops:
-                progress(self.gallery, done, total)
+                progress(self.store.name, done, total)
         return found
 
     def _digest(self, roster: Roster) -> str:

@@ -1,3 +1,3 @@
-from tests.storage.stores import postgres, reopen
+from tests.storage.stores import reopen
 
-__all__ = ["postgres", "reopen"]
+__all__ = ["reopen"]

@@ -10,26 +10,16 @@ import pytest
 from app.service.opening import open_store
 from storage.records import Crop, Entry, FaceEntry, Views, decode_person
 from storage.store import Change, Put
-from tests.postgres import cluster
 
 
-@pytest.fixture(scope="session")
-def postgres():
-    with cluster(durable=False) as server:
-        yield server
-
-
-@pytest.fixture(params=["files", "postgres"])
-def reopen(request, tmp_path):
+@pytest.fixture
+def reopen(database_url, tmp_path):
     """Opens the same store again at each call, as a restart would."""
-    url = None
-    if request.param == "postgres":
-        url = request.getfixturevalue("postgres").new_database()
     with ExitStack() as stack:
 
         def reopen():
             stack.close()
-            store = open_store(tmp_path / "data", url)
+            store = open_store(tmp_path / "data", database_url)
             stack.callback(store.close)
             return store
 
@@ -51,15 +41,16 @@ def someone(label, faces=("a",), id=None):
 
 
 def commit(store, *put, gallery="g", **more):
-    with store.locked(gallery):
-        return store.commit(gallery, Change(list(put), **more))
+    stored = store.gallery(gallery)
+    with stored.locked():
+        return stored.commit(Change(list(put), **more))
 
 
 def contents(store, gallery="g"):
     """The crops of each label, read back in full."""
-    found = {}
-    for entry, _ in store.changes(gallery, None).put:
-        stored, crops = decode_person(store.read(gallery, entry.id), entry.id, "a record")
+    found, records = {}, store.gallery(gallery)
+    for entry, _ in records.changes(None).put:
+        stored, crops = decode_person(records.read(entry.id), entry.id, "a record")
         assert stored == entry
         found[entry.label] = [crop.image for crop in crops.values()]
     return found

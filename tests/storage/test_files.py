@@ -4,7 +4,6 @@ import os
 import shutil
 import stat
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,7 +23,7 @@ def data(tmp_path):
     with closing(FileStore(tmp_path / "data")) as store:
         store.create_gallery("g")
         store.put_record("keys", "one", {})
-        store.save_checkpoint("g", b"model", commit(store, ADA, BOB))
+        store.gallery("g").save_checkpoint(b"model", commit(store, ADA, BOB))
     return tmp_path / "data"
 
 
@@ -52,10 +51,11 @@ def test_plain_numpy_reads_a_person(data):
 
 def test_a_record_is_synced_before_it_counts_and_its_folder_after(data):
     with closing(FileStore(data)) as store:
-        store.head("g")
+        store.gallery("g").head()
         with failing(99, "crash") as steps:
             commit(store, someone("Cy"))
-    assert steps == ["write", "fsync", "replace", "fsync", "write", "replace"]
+    record = manifest = ["write", "fsync", "replace", "fsync"]
+    assert steps == [*record, *manifest, "write", "replace"]
 
 
 def test_no_flipped_byte_or_cut_gives_a_wrong_record():
@@ -84,11 +84,13 @@ def test_a_damaged_file_is_named_kept_and_set_aside_only_on_request(data, name):
     spoiled = path.read_bytes()
     with closing(FileStore(data)) as store:
         with pytest.raises(Damaged, match=f"(?s){path.name}.*facecca check"):
-            store.records("keys"), store.galleries()
-        assert [(found.place, found.moved_to) for found in store.check()] == [(str(path), None)]
+            contents(store)
+        [found] = store.check()
+        assert (name if "." in name else path.name) in found.problem
         assert path.read_bytes() == spoiled
         [found] = store.check(set_aside=True)
-        assert Path(found.moved_to).read_bytes() == spoiled
+        [kept] = data.rglob("damaged/*")
+        assert (str(kept) in found.repair, kept.read_bytes()) == (True, spoiled)
         assert store.check() == []
         assert set(contents(store)) == ({"Bob"} if name == "a person" else {"Ada", "Bob"})
 
@@ -96,12 +98,12 @@ def test_a_damaged_file_is_named_kept_and_set_aside_only_on_request(data, name):
 def test_erasing_a_label_erases_its_set_aside_file_and_no_other(data):
     for person in ADA, BOB:
         path = file_of(data, person)
-        path.write_bytes(path.read_bytes().replace(b"crop ", b"crap "))
+        path.write_bytes(path.read_bytes()[:-30])
     with closing(FileStore(data)) as store:
         assert len(store.check(set_aside=True)) == 2
         again = someone("Ada")
         commit(store, again)
-        commit(store, drop=[again.entry.id], erases=True, forgotten=["Ada"])
+        commit(store, drop=[again.entry.id], erases=True, erased_labels=["Ada"])
     assert holding(data, b"Ada") == []
     assert [path.parent.name for path in holding(data, b"Bob")] == ["damaged"]
 
@@ -111,7 +113,7 @@ def test_a_newer_format_is_refused_and_never_set_aside(data, monkeypatch):
         future.setattr(npz, "FORMAT", 2)
         file_of(data, ADA).write_bytes(encode_person(ADA.entry, ADA.crops, 1))
     with closing(FileStore(data)) as store:
-        for ask in store.galleries, lambda: store.check(set_aside=True):
+        for ask in lambda: contents(store), lambda: store.check(set_aside=True):
             with pytest.raises(NewerFormat, match="format 2"):
                 ask()
 
@@ -123,4 +125,4 @@ def test_stray_files_are_passed_over_but_a_copied_person_is_not(data):
         assert set(contents(store)) == {"Ada", "Bob"}
     shutil.copy(file_of(data, ADA), data / "galleries/g/people/copy.npz")
     with closing(FileStore(data)) as store, pytest.raises(Damaged, match=r"copy\.npz"):
-        store.galleries()
+        contents(store)

@@ -8,6 +8,7 @@ import pytest
 from app.service.opening import open_store
 from storage.errors import Damaged, DiskFailure, NewerFormat, Unavailable
 from storage.store import Change
+from tests.postgres import execute
 from tests.storage.stores import commit, contents, someone
 
 psycopg = pytest.importorskip("psycopg")
@@ -25,12 +26,6 @@ def store(url):
         yield store
 
 
-def execute(url, sql, *values):
-    with psycopg.connect(url, autocommit=True) as connection:
-        cursor = connection.execute(sql, values or None)
-        return cursor.fetchall() if cursor.description else None
-
-
 def test_replicas_may_start_together_on_an_empty_database(url):
     with ThreadPoolExecutor(4) as pool:
         stores = list(pool.map(lambda _: open_store(None, url), range(4)))
@@ -43,7 +38,7 @@ def test_catching_up_reads_only_what_changed(store):
     ada, cy = someone("Ada"), someone("Cy")
     then = commit(store, ada, someone("Bob"))
     commit(store, cy, drop=[ada.entry.id])
-    changes = store.changes("g", then)
+    changes = store.gallery("g").changes(then)
     assert not changes.complete
     assert ([entry for entry, _ in changes.put], changes.drop) == ([cy.entry], [ada.entry.id])
 
@@ -58,26 +53,30 @@ def test_an_erased_person_leaves_only_an_id(store, url):
 def test_a_checkpoint_that_races_with_an_erasure_loses(store, url):
     ada = someone("Ada")
     before = commit(store, ada)
-    late = threading.Thread(target=store.save_checkpoint, args=("g", b"Ada's sums", before))
-    with store.locked("g"):
-        store.commit("g", Change(drop=[ada.entry.id], erases=True))
+    late = threading.Thread(target=store.gallery("g").save_checkpoint, args=(b"Ada's sums", before))
+    with store.gallery("g").locked():
+        store.gallery("g").commit(Change(drop=[ada.entry.id], erases=True))
         late.start()
         while late.is_alive() and not execute(url, "select 1 from pg_locks where not granted"):
             pass
     late.join()
-    assert store.checkpoint("g") is None
+    assert store.gallery("g").checkpoint() is None
 
 
 def test_an_outage_is_an_error_and_ends_by_itself(store, postgres):
     head = commit(store, someone("Ada"))
     postgres.stop("immediate")
     try:
-        for ask in store.galleries, lambda: store.head("g"), lambda: commit(store, someone("Bob")):
+        for ask in (
+            store.galleries,
+            lambda: store.gallery("g").head(),
+            lambda: commit(store, someone("Bob")),
+        ):
             with pytest.raises(Unavailable):
                 ask()
     finally:
         postgres.start()
-    assert store.head("g") == head
+    assert store.gallery("g").head() == head
     postgres.restart()
     commit(store, someone("Cy"))
     assert set(contents(store)) == {"Ada", "Cy"}
@@ -93,9 +92,9 @@ def test_a_connection_lost_in_a_change_leaves_it_absent(store, url):
         )
         yield someone("Bob")
 
-    with pytest.raises(Unavailable), store.locked("g"):
-        store.commit("g", Change(people()))
-    assert (store.head("g").sequence, contents(store)) == (0, {})
+    with pytest.raises(Unavailable), store.gallery("g").locked():
+        store.gallery("g").commit(Change(people()))
+    assert (store.gallery("g").head().sequence, contents(store)) == (0, {})
 
 
 def test_a_database_that_does_not_answer_times_out(store, url, monkeypatch):
@@ -103,9 +102,9 @@ def test_a_database_that_does_not_answer_times_out(store, url, monkeypatch):
     with psycopg.connect(url) as blocker:
         blocker.execute("lock facecca_galleries")
         with pytest.raises(Unavailable):
-            store.head("g")
+            store.gallery("g").head()
     monkeypatch.undo()
-    assert store.head("g").sequence == 0
+    assert store.gallery("g").head().sequence == 0
 
 
 def test_a_read_only_database_still_reads(store, url):
@@ -123,18 +122,18 @@ def test_a_damaged_row_is_named_set_aside_and_erased_with_its_label(store, url):
     cut = "update facecca_people set header = '', record = substr(record, 1, 900) where id = %s"
     execute(url, cut, ada.entry.id)
     with pytest.raises(Damaged, match=ada.entry.id):
-        store.changes("g", None)
-    assert [found.moved_to for found in store.check()] == [None]
+        store.gallery("g").changes(None)
+    assert [found.repair for found in store.check()] == [None]
     assert len(store.check(set_aside=True)) == 1
     assert list(contents(store)) == ["Bob"]
     assert execute(url, "select id from facecca_damaged") == [(ada.entry.id,)]
     commit(store, again)
-    commit(store, drop=[again.entry.id], erases=True, forgotten=["Ada"])
+    commit(store, drop=[again.entry.id], erases=True, erased_labels=["Ada"])
     assert execute(url, "table facecca_damaged") == []
 
 
 def test_a_newer_format_is_refused(store, url):
-    store.put_record("service", "format", {"version": 2})
+    store.put_record("service", "format", {"version": 3})
     with pytest.raises(NewerFormat):
         open_store(None, url)
 

@@ -59,7 +59,8 @@ async def identify(
 
     An identify-only key gets no candidate but the one that matched.
     """
-    return await identified(call, await _image(call), search, top, false_match_rate)
+    rate = _permitted_rate(call, false_match_rate)
+    return await identified(call, await _image(call), search, top, rate)
 
 
 @router.post("/verify", openapi_extra=takes(VerifyForm))
@@ -67,23 +68,23 @@ async def identify(
 async def verify(
     call: Call, search: SearchOptions, false_match_rate: Rate = None
 ) -> schemas.Verification:
-    """Is the face in `image` the one in `other`, or the person enrolled as `label`?"""
+    """Is the face in `image` the one in `other`, or the person enrolled as `label`?
+
+    For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
+    """
+    rate = _permitted_rate(call, false_match_rate)
     form = validated(VerifyForm, await call.fields(files=2))
     if bool(form.other) == bool(form.label):
         raise invalid("Send `image` with either `other` or `label`.")
     one = replace(search, face="auto") if search.face is None else search
-    other = replace(one, face="auto") if isinstance(one.face, int) else one
-    result = await call.probe(
-        lambda: (
-            call.gallery.verify_person(form.image, form.label, one, rate=false_match_rate)
-            if form.label
-            else call.gallery.verify_images(
-                form.image, form.other, one, other_search=other, rate=false_match_rate
-            )
-        ),
-        form.image,
-        form.other,
-    )
+    faces, gallery = await call.some_faces(form.image, one), call.gallery
+    if form.label:
+        compare = gallery.verify_person if call.grant.allows("manage") else gallery.verify_claim
+        result = await call.errand(lambda: compare(faces, form.label, rate=rate))
+    else:
+        other = replace(one, face="auto") if isinstance(one.face, int) else one
+        [reference] = await call.some_faces(form.other, other)
+        result = await call.errand(lambda: gallery.verify_images(faces, reference, rate=rate))
     face = result.faces[0]
     call.context.metrics.count_faces("verify", ["match" if face.match else "no_match"])
     return schemas.Verification.model_validate({**vars(face), "model": result.model})
@@ -93,8 +94,7 @@ async def verify(
 @allow("identify", gallery=False)
 async def detect(call: Call, search: SearchOptions) -> schemas.Detection:
     """Where the faces are, largest first, and how good each is for recognition."""
-    image = await _image(call)
-    faces = await call.probe(lambda: call.context.service.detect(image, search), image)
+    faces = await call.detect(await _image(call), search)
     return schemas.Detection.model_validate({"faces": faces})
 
 
@@ -102,9 +102,8 @@ async def identified(
     call: Call, image: bytes, search: Search, top: int, rate: float | None = None
 ) -> Identification:
     """An identification, holding only the names that the caller's key may see."""
-    result = await call.probe(
-        lambda: call.gallery.identify(image, search, top=top, rate=rate), image
-    )
+    found = await call.faces(image, search)
+    result = await call.errand(lambda: call.gallery.identify(found, top=top, rate=rate))
     call.context.metrics.count_faces("identify", (f.reason or "match" for f in result.faces))
     if call.grant.allows("manage"):
         return result
@@ -113,6 +112,15 @@ async def identified(
         for face in result.faces
     ]
     return replace(result, faces=faces)
+
+
+def _permitted_rate(call: Call, rate: float | None) -> float | None:
+    """An identify-only key may only tighten the rate, or strangers' photos would draw out names."""
+    loosest = call.context.service.rate
+    if rate is not None and rate > loosest and not call.grant.allows("manage"):
+        message = f"An identify-only key may ask for a false_match_rate of {loosest:g} at most."
+        raise Refusal(403, "forbidden", message)
+    return rate
 
 
 async def _image(call: Call) -> bytes:

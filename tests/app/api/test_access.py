@@ -110,7 +110,7 @@ def test_an_identify_key_sees_no_name_but_the_matched_one(kiosk):
         kiosk.post(f"{R}/recognize?prediction_count=10", files={"file": STRANGER}),
         kiosk.post(f"{R}/recognize?prediction_count=10", files={"file": ADA}),
     ]
-    assert [answer.status_code for answer in answers] == [200, 200, 404, 200, 200]
+    assert [answer.status_code for answer in answers] == [200] * 5
     assert not any(SECRET in answer.text for answer in answers)
     assert answers[3].json()["result"][0]["subjects"] == [{"subject": "unknown", "similarity": 0}]
 

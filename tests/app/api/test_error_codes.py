@@ -27,7 +27,7 @@ def codes_in_source():
             if not isinstance(call, ast.Call):
                 continue
             name = ast.unparse(call.func).rpartition(".")[2]
-            if name in position:
+            if name in position and call.args:
                 for part in ast.walk(call.args[position[name]]):
                     if isinstance(part, ast.Constant) and isinstance(part.value, str):
                         codes.add(part.value)

@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import httpx
+import psycopg
 import pytest
 from PIL import Image
 
 from app.api.intake import PATIENCE
 from tests.faces import encode, group, orl, photo
+from tests.postgres import execute
 from tests.server import Server, enrol, identify
 
 MEGABYTE = 1 << 20
@@ -44,6 +46,11 @@ def wait_for_metric(server, line):
     deadline = time.monotonic() + 30
     while line not in server.http.get("/metrics").text.splitlines():
         assert time.monotonic() < deadline, line
+        time.sleep(0.02)
+
+
+def wait_for_an_upload(server):
+    while "facecca_buffered_bytes 0.0" in server.http.get("/metrics").text:
         time.sleep(0.02)
 
 
@@ -115,9 +122,8 @@ def test_an_enrolment_may_exceed_memory_if_its_labels_come_in_time(small, order,
 def test_a_dropped_upload_changes_nothing_and_frees_all_it_held(small):
     files = [("images", padded(ADA, 1))] * 4
     with half_sent(small, "/enroll", 500, data={"label": "Dropped"}, files=files):
-        wait_for_metric(small, 'facecca_pending{lane="bulk"} 1.0')
+        wait_for_an_upload(small)
         assert small.enrol("Other", ADA).status_code == 201
-    wait_for_metric(small, 'facecca_pending{lane="bulk"} 0.0')
     wait_for_metric(small, "facecca_buffered_bytes 0.0")
     assert small.http.get("/people/Dropped").status_code == 404
 
@@ -146,21 +152,26 @@ def test_stalled_uploads_hold_no_place_in_the_queue_and_time_out(serve):
         assert all(connection.recv(4096).startswith(b"HTTP/1.1 408") for connection in stalled)
 
 
-def test_a_full_queue_answers_503_and_enrolment_never_holds_up_identifying(serve):
-    server = serve(max_requests=1, threads=1, max_buffered_mb=4)
-    files = [("images", padded(ADA, 1))] * 4
-    with half_sent(server, "/enroll", 500, data={"label": "Ada"}, files=files):
-        wait_for_metric(server, 'facecca_pending{lane="bulk"} 1.0')
+def test_a_full_queue_answers_503_and_enrolment_never_holds_up_identifying(serve, postgres):
+    url = postgres.new_database()
+    server = serve(max_requests=1, threads=1, database_url=url)
+    with ThreadPoolExecutor(1) as pool, psycopg.connect(url) as blocker:
+        blocker.execute("select from facecca_galleries for update")
+        waiting = pool.submit(server.enrol, "Ada", ADA)
+        while not execute(url, "select pid from pg_locks where not granted"):
+            time.sleep(0.02)
         busy = server.enrol("Grace", ADA)
         assert (*refusal(busy), busy.headers["retry-after"]) == (503, "busy", "1")
         assert server.identify(ADA).status_code == 200
+        assert 'facecca_pending{lane="bulk"} 1.0' in server.http.get("/metrics").text
+    assert waiting.result().status_code == 201
 
 
 def test_a_stop_does_not_wait_for_ever_and_leaves_half_an_enrolment_out(serve):
     server = serve(max_buffered_mb=4)
     files = [("images", padded(ADA, 1))] * 4
     with half_sent(server, "/enroll", 500, data={"label": "Ada"}, files=files) as connection:
-        wait_for_metric(server, 'facecca_pending{lane="bulk"} 1.0')
+        wait_for_an_upload(server)
         assert server.stop() == 0
         assert connection.recv(4096).startswith(b"HTTP/1.1 503")
     assert '"event": "bug"' not in server.log

@@ -5,9 +5,9 @@ import pytest
 from app.service.opening import open_store
 from app.service.service import Service
 from tests.app.service.people import engine
-from tests.storage.stores import postgres, reopen
+from tests.storage.stores import reopen
 
-__all__ = ["postgres", "reopen"]
+__all__ = ["reopen"]
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from app.service.options import Photo, Search
+from app.service.enrolment import prepare
+from app.service.finder import Finder
+from app.service.options import DEFAULT_SEARCH, Photo, Search
 from model.engines import load_engine
 from tests.faces import encode, orl
 
@@ -20,20 +22,32 @@ def crop(person, number):
     return encode(orl(person, number))
 
 
+def finder(gallery):
+    return Finder(gallery._keeper.engine, gallery._limits)
+
+
+def enrol_photos(gallery, photos, search=DEFAULT_SEARCH, **options):
+    return gallery.enrol([prepare(finder(gallery), each, search) for each in photos], **options)
+
+
+def identify(gallery, image, search=DEFAULT_SEARCH, **options):
+    return gallery.identify(finder(gallery).faces(image, search), **options)
+
+
 def enrol(gallery, label, person, numbers=(1, 2, 3), **options):
     """The ids of the faces."""
     photos = [Photo(label, crop(person, number)) for number in numbers]
-    result = gallery.enrol(photos, CROPPED, **options)
+    result = enrol_photos(gallery, photos, CROPPED, **options)
     assert result.rejected == []
     return [face.face_id for face in result.enrolled]
 
 
 def who(gallery, person, number=1):
-    return gallery.identify(crop(person, number), CROPPED).faces[0].label
+    return identify(gallery, crop(person, number), CROPPED).faces[0].label
 
 
 def scores(gallery, person=7, number=9):
-    [face] = gallery.identify(crop(person, number), CROPPED, top=50).faces
+    [face] = identify(gallery, crop(person, number), CROPPED, top=50).faces
     return {candidate.label: candidate.score for candidate in face.candidates}
 
 

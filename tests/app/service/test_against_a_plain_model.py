@@ -121,10 +121,8 @@ class Machine(RuleBasedStateMachine):
         assert set(scores(self.gallery)) == {label for label, _ in self.faces()}
 
 
-@pytest.mark.parametrize("store", ["files", "postgres"])
-def test_the_service_behaves_like_the_plain_model(request, store):
-    url = request.getfixturevalue("postgres").new_database() if store == "postgres" else None
+def test_the_service_behaves_like_the_plain_model(database_url):
     run_state_machine_as_test(
-        seed(2)(lambda: Machine(url)),
+        seed(2)(lambda: Machine(database_url)),
         settings=settings(max_examples=12, stateful_step_count=30, deadline=None, database=None),
     )

@@ -79,7 +79,7 @@ def test_a_checkpoint_begun_before_a_deletion_is_not_written(service, data, monk
         return encode(loader, snapshot)
 
     (data / "galleries/g/model.npz").unlink()
-    keeper = Keeper(service.store, service.engine, "g")
+    keeper = Keeper(service.store.gallery("g"), service.engine)
     keeper.current()
     monkeypatch.setattr(Loader, "checkpoint", overtaken)
     keeper.checkpoint()

@@ -60,8 +60,10 @@ def test_the_checkpoint_is_written_when_idle(start, data, monkeypatch):
     monkeypatch.setattr("app.service.service.UPKEEP_SECONDS", 0.01)
     monkeypatch.setattr("app.service.service.IDLE_SECONDS", 0.01)
     service, saved = start(), threading.Event()
-    save = service.store.save_checkpoint
-    monkeypatch.setattr(service.store, "save_checkpoint", lambda *all: (save(*all), saved.set()))
+    save = service.store.gallery("default").save_checkpoint
+    monkeypatch.setattr(
+        service.store.gallery("default"), "save_checkpoint", lambda *all: (save(*all), saved.set())
+    )
     enrol(service.gallery(), "Ada", 5)
     assert saved.wait(60)
     with np.load(data / "galleries/default/model.npz", allow_pickle=False) as model:

@@ -123,7 +123,9 @@ def test_galleries_are_separate(service):
         with pytest.raises(GalleryNotFound):
             ask()
     service.create_gallery("home")
-    assert state(home) == state(service.gallery("home")) == {}
+    assert state(service.gallery("home")) == {}
+    with pytest.raises(GalleryNotFound):
+        home.people()
     with pytest.raises(Conflict):
         service.delete_gallery("default")
     for name in "", "Home", "../x", ".x", "x\n", "x" * 65:

@@ -6,7 +6,16 @@ from app.errors import Conflict, Invalid, UnusablePhoto
 from app.service.options import Limits, Photo, Search
 from app.service.timing import record_stages
 from model.errors import TooManyFaces, UnsupportedRate
-from tests.app.service.people import CROPPED, counts, crop, enrol, who
+from tests.app.service.people import (
+    CROPPED,
+    counts,
+    crop,
+    enrol,
+    enrol_photos,
+    finder,
+    identify,
+    who,
+)
 from tests.faces import encode, group, orl, photo
 
 TRIO = encode(group([(1, 1), (5, 1), (7, 1)]))
@@ -15,35 +24,35 @@ BLANK = encode(Image.new("RGB", (200, 200), "grey"))
 
 def test_an_enrolled_person_is_named_with_their_metadata_and_a_stranger_is_not(gallery):
     assert who(gallery, 5) is None
-    gallery.enrol(Photo("Ada", encode(photo(5, number))) for number in (1, 2, 3))
+    enrol_photos(gallery, [Photo("Ada", encode(photo(5, number))) for number in (1, 2, 3)])
     gallery.update_person("Ada", metadata={"door": 4})
-    result = gallery.identify(encode(group([(5, 4), (7, 1)])))
+    result = identify(gallery, encode(group([(5, 4), (7, 1)])))
     ada, stranger = sorted(result.faces, key=lambda face: face.box.x_min)
     assert (ada.label, ada.metadata, ada.reason) == ("Ada", {"door": 4}, None)
     assert (stranger.label, stranger.metadata, stranger.reason) == (None, None, "unknown")
     assert stranger.candidates[0].score < result.threshold <= ada.score
     assert (result.model.version, result.model.people, result.model.faces) == (2, 1, 3)
-    assert gallery.identify(BLANK).faces == []
+    assert identify(gallery, BLANK).faces == []
 
 
 def test_the_same_photo_again_adds_nothing(gallery):
     first, repeat, second = enrol(gallery, "Ada", 1, (1, 1, 2))
     assert first == repeat != second
-    again = gallery.enrol([Photo("Ada", crop(1, 1))], CROPPED)
+    again = enrol_photos(gallery, [Photo("Ada", crop(1, 1))], CROPPED)
     assert [(face.face_id, face.duplicate) for face in again.enrolled] == [(first, True)]
     assert (again.model.version, again.model.faces) == (1, 2)
 
 
 def test_two_faces_of_one_photo_are_not_duplicates(gallery):
     for index in 0, 1, 0:
-        gallery.enrol([Photo("Ada", TRIO)], Search(face=index))
+        enrol_photos(gallery, [Photo("Ada", TRIO)], Search(face=index))
     assert counts(gallery) == {"Ada": 2}
 
 
 def test_unusable_photos_are_rejected_with_their_reasons_and_the_rest_enrolled(gallery):
     good = encode(photo(5, 1))
     files = {"good": good, "text": b"hello", "cut": good[:900], "blank": BLANK, "trio": TRIO}
-    result = gallery.enrol(Photo(name, data, name) for name, data in files.items())
+    result = enrol_photos(gallery, [Photo(name, data, name) for name, data in files.items()])
     assert {each.filename: (each.code, len(each.boxes)) for each in result.rejected} == {
         "text": ("bad_image", 0),
         "cut": ("bad_image", 0),
@@ -54,7 +63,7 @@ def test_unusable_photos_are_rejected_with_their_reasons_and_the_rest_enrolled(g
 
 
 def test_a_hopeless_face_is_rejected_and_changes_nothing(gallery):
-    result = gallery.enrol([Photo("Ada", encode(orl(1, 1).resize((12, 15))))], CROPPED)
+    result = enrol_photos(gallery, [Photo("Ada", encode(orl(1, 1).resize((12, 15))))], CROPPED)
     assert [each.code for each in result.rejected] == ["low_quality"]
     assert (result.model.version, counts(gallery)) == (0, {})
 
@@ -62,14 +71,14 @@ def test_a_hopeless_face_is_rejected_and_changes_nothing(gallery):
 @pytest.mark.parametrize(("label", "error"), [("a/b", Invalid), ("bob", Conflict)])
 def test_one_bad_label_refuses_the_whole_request(gallery, label, error):
     with pytest.raises(error):
-        gallery.enrol([Photo("Bob", crop(1, 1)), Photo(label, crop(2, 1))], CROPPED)
+        enrol_photos(gallery, [Photo("Bob", crop(1, 1)), Photo(label, crop(2, 1))], CROPPED)
     assert counts(gallery) == {}
 
 
 def test_a_photo_of_someone_else_is_accepted_with_a_warning(gallery):
     enrol(gallery, "Ada", 5)
     photos = [Photo("Ada", crop(5, 4)), Photo("Bob", crop(5, 2)), Photo("Cy", crop(7, 1))]
-    enrolled = gallery.enrol(photos, CROPPED).enrolled
+    enrolled = enrol_photos(gallery, photos, CROPPED).enrolled
     assert [face.resembles for face in enrolled] == [None, "Ada", None]
     assert "'Ada'" in enrolled[1].warning
 
@@ -104,11 +113,11 @@ def test_limits(start):
     gallery = start(limits=limits).gallery()
     large = encode(Image.new("L", (600, 600)))
     files = [large, *(crop(1, number) for number in (1, 2, 3, 1))]
-    result = gallery.enrol([Photo("Ada", data) for data in files], CROPPED)
+    result = enrol_photos(gallery, [Photo("Ada", data) for data in files], CROPPED)
     assert [each.code for each in result.rejected] == ["image_too_large", "person_full"]
     assert [each.duplicate for each in result.enrolled] == [False, False, True]
     with pytest.raises(TooManyFaces):
-        gallery.identify(TRIO)
+        identify(gallery, TRIO)
     enrol(gallery, "Bob", 2, [1])
     with pytest.raises(Conflict, match="may have 2 faces"):
         gallery.update_person("Bob", new_label="Ada", merge=True)
@@ -117,26 +126,24 @@ def test_limits(start):
 
 def test_verifying_against_a_picture_a_person_and_a_stored_face(gallery):
     ids = enrol(gallery, "Ada", 5)
+    ada, stranger = (finder(gallery).faces(crop(person, 2), CROPPED) for person in (5, 7))
     for verify, against in [
-        (gallery.verify_images, crop(5, 2)),
+        (gallery.verify_images, ada[0]),
         (gallery.verify_person, "Ada"),
+        (gallery.verify_claim, "Ada"),
         (gallery.verify_face, ids[1]),
     ]:
-        matches = [verify(crop(person, 2), against, CROPPED).faces[0].match for person in (5, 7)]
-        assert matches == [True, False]
-        with pytest.raises(UnusablePhoto, match="No face"):
-            verify(BLANK, against)
-    scores = [gallery.verify_face(crop(5, 2), id, CROPPED).faces[0].score for id in ids]
-    assert np.argmax(scores) == 1
+        assert [verify(each, against).faces[0].match for each in (ada, stranger)] == [True, False]
+    assert np.argmax([gallery.verify_face(ada, id).faces[0].score for id in ids]) == 1
     gallery.create_person("Bob")
     with pytest.raises(Conflict, match="no faces"):
-        gallery.verify_person(crop(5, 1), "Bob", CROPPED)
+        gallery.verify_person(ada, "Bob")
 
 
 def test_the_default_rate_is_the_owners_and_an_unsupported_one_stops_the_start(start):
     usual = start().gallery().report().learned.threshold
     gallery = start(rate=0.1).gallery()
-    assert gallery.identify(BLANK).threshold == gallery.report().learned.threshold < usual
+    assert identify(gallery, BLANK).threshold == gallery.report().learned.threshold < usual
     with pytest.raises(UnsupportedRate):
         start(rate=1e-15)
 

@@ -4,16 +4,17 @@ import io
 import itertools
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
+from app.api.keys import Keys
 from app.errors import ServiceError
 from app.service.options import Photo
 from app.service.service import Service
 from storage.errors import Damaged, DiskFailure, GalleryNotFound
 from storage.files import FileStore
-from tests.app.service.people import CROPPED, crop, engine, enrol, scores, state, who
+from tests.app.service.people import CROPPED, crop, engine, enrol, enrol_photos, scores, state, who
 from tests.storage.faults import Crash, failing
 from tests.storage.stores import holding
 
@@ -24,8 +25,8 @@ def face(gallery, label):
 
 WRITES = {
     "enrol": lambda s, g, backup: enrol(g, "Ada", 5, [3]),
-    "enrol two people": lambda s, g, backup: g.enrol(
-        [Photo("Ada", crop(5, 3)), Photo("Cyrus", crop(9, 1))], CROPPED
+    "enrol two people": lambda s, g, backup: enrol_photos(
+        g, [Photo("Ada", crop(5, 3)), Photo("Cyrus", crop(9, 1))], CROPPED
     ),
     "delete a face": lambda s, g, backup: g.delete_face(face(g, "Ada")),
     "delete a person": lambda s, g, backup: g.delete_person("Bobby"),
@@ -144,6 +145,22 @@ def test_a_failed_deletion_is_not_taken_for_done_until_it_is(original, tmp_path)
             break
 
 
+def test_no_key_outlives_its_gallery_whichever_step_the_deletion_is_killed_at(original, tmp_path):
+    for step in itertools.count():
+        data = shutil.copytree(original[0], tmp_path / str(step))
+        with running(data) as service:
+            _, grant = Keys("owner", service.store).create("manage", "g", "")
+            with failing(step, "crash") as steps, suppress(Crash):
+                service.delete_gallery("g")
+            restarted = shutil.copytree(data, tmp_path / f"{step} restarted")
+        with running(restarted) as service:
+            deleted = service.create_gallery("g")
+            assert (service.gallery("g").id != grant.gallery_id) == deleted
+            assert Keys("owner", service.store).grants() == ([] if deleted else [grant])
+        if len(steps) <= step:
+            break
+
+
 def test_a_change_of_engine_or_a_recovery_may_itself_be_killed_at_any_step(original, tmp_path):
     crashed = shutil.copytree(original[0], tmp_path / "crashed")
     with running(crashed) as service:
@@ -199,9 +216,8 @@ def test_a_damaged_crop_is_named_and_its_face_can_still_be_deleted(original, tmp
         middle = gallery.face_image(spoiled)[1000:1020]
         [path] = holding(data, middle)
         path.write_bytes(path.read_bytes().replace(middle, bytes(20)))
-        for ask in lambda: gallery.face_image(spoiled), lambda: list(gallery.backup()):
-            with pytest.raises(Damaged, match=path.name):
-                ask()
+        with pytest.raises(Damaged, match=f"{path.name}.*{spoiled}"):
+            gallery.face_image(spoiled)
         assert who(gallery, 5, 2) == "Ada"
         gallery.delete_face(spoiled)
         assert service.store.check() == []
