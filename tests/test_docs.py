@@ -11,7 +11,7 @@ from tests.faces import photo
 from tests.server import environment
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_readmes_commands_lead_to_a_first_identification(serve, tmp_path):
