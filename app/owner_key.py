@@ -3,7 +3,7 @@
 import uuid
 from pathlib import Path
 
-from storage import disk
+from storage.files import disk
 
 FILENAME = "owner.key"
 

@@ -16,12 +16,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from app.memory_limit import decoding_share, memory_limit
-from app.service.options import EngineChoice, Limits
-
-MEGABYTE = 1 << 20
-SMALLEST_FACE = 10
-DEFAULT_MEGAPIXELS = 120
+from app.resources import MEGABYTE, decoding_share, memory_limit
+from model.options import CPU, DEFAULT_MIN_FACE, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
 
 
 def _split(value: Any) -> Any:
@@ -46,10 +42,10 @@ class Settings(BaseSettings):
     engine: EngineChoice = "auto"
     models: _Folder = Field(default_factory=lambda: user_cache_path("facecca") / "models")
     network: DirectoryPath | None = None
-    provider: str = "CPUExecutionProvider"
+    provider: str = CPU
     offline: bool = False
     false_match_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
-    min_face: int = Field(default=30, ge=SMALLEST_FACE)
+    min_face: int = Field(default=DEFAULT_MIN_FACE, ge=SMALLEST_MIN_FACE)
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
@@ -63,9 +59,9 @@ class Settings(BaseSettings):
 
     threads: PositiveInt | None = None
     max_file_mb: PositiveInt = 64
-    max_megapixels: PositiveInt = DEFAULT_MEGAPIXELS
+    max_megapixels: PositiveInt = PictureLimits.megapixels
     max_files: PositiveInt = 1000
-    max_faces_per_photo: PositiveInt = 100
+    max_faces_per_photo: PositiveInt = PictureLimits.faces
     max_faces_per_person: PositiveInt = 1000
     max_metadata_bytes: PositiveInt = 16384
     max_restore_mb: PositiveInt = 8192
@@ -78,15 +74,8 @@ class Settings(BaseSettings):
     download_timeout: PositiveFloat = 30
 
     @property
-    def limits(self) -> Limits:
-        return Limits(
-            max_pixels=self.max_megapixels * 1_000_000,
-            max_decoding_bytes=self.decoding_bytes,
-            max_faces_per_photo=self.max_faces_per_photo,
-            max_faces_per_person=self.max_faces_per_person,
-            max_metadata_bytes=self.max_metadata_bytes,
-            max_restore_bytes=self.max_restore_mb * MEGABYTE,
-        )
+    def picture_limits(self) -> PictureLimits:
+        return PictureLimits(self.max_megapixels, self.max_faces_per_photo, self.decoding_bytes)
 
     @property
     def decoding_bytes(self) -> int | None:
@@ -96,7 +85,7 @@ class Settings(BaseSettings):
         bounds = []
         if limit := memory_limit():
             bounds.append(decoding_share(limit, self.max_buffered_mb * MEGABYTE))
-        if self.max_megapixels < DEFAULT_MEGAPIXELS:
+        if self.max_megapixels < PictureLimits.megapixels:
             # People lower this to save memory, perhaps under a limit that cannot be seen from here.
             # A phone's HEIC takes under 4.8 bytes a pixel.
             bounds.append(max(240 * MEGABYTE, int(4.8e6 * self.max_megapixels)))

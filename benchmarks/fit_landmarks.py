@@ -11,14 +11,15 @@ import cv2
 import numpy as np
 import typer
 
-from model import landmarks
-from model.alignment import TEMPLATE, moved_back, similarity
 from model.arrays import Array
-from model.downloads import YUNET
-from model.picture import Picture
-from model.runtime import CPU, Network
-from model.search import central_face
-from model.yunet import YuNet
+from model.detection import landmarks
+from model.detection.search import central_face
+from model.detection.yunet import YuNet
+from model.imaging.alignment import TEMPLATE, moved_back, similarity
+from model.imaging.picture import Picture
+from model.networks.downloads import YUNET
+from model.networks.runtime import Network
+from model.options import CPU
 
 GUESSES_A_PHOTO = 8
 MIRRORED = [1, 0, 2, 4, 3]
@@ -33,13 +34,13 @@ def rough_guess(truth: Array, random: np.random.Generator) -> Array:
 
 
 def main(folder: Path, models: Path) -> None:
-    finder = YuNet(Network((models / YUNET.name).read_bytes(), CPU))
+    detector = YuNet(Network((models / YUNET.name).read_bytes(), CPU))
     random = np.random.default_rng(0)
     greys, guesses, truths = [], [], []
     for path in sorted(folder.rglob("*.jpg")):
-        if not (cutout := central_face(finder, Picture(path.read_bytes()))):
+        if not (crop := central_face(detector, Picture(path.read_bytes()))):
             continue
-        grey, truth = cv2.cvtColor(cutout.pixels, cv2.COLOR_RGB2GRAY), cutout.landmarks
+        grey, truth = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY), crop.landmarks
         for _ in range(GUESSES_A_PHOTO):
             grey, truth = cv2.flip(grey, 1), (truth * [-1, 1] + [len(grey) - 1, 0])[MIRRORED]
             greys.append(grey)

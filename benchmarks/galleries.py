@@ -10,19 +10,19 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from app.service.finder import Finder
-from app.service.options import DEFAULT_LIMITS, Search
-from app.service.snapshot import stack
+from app.service.state.snapshot import stack
 from app.settings import Settings
 from benchmarks.harness import heading, row
 from benchmarks.protocol import Answer, FaceSet, Tally, share
+from model.analysis import Analyser
 from model.arrays import Array, unit
-from model.audit import audit
-from model.engines import EngineName, load_engine
+from model.engines import load_engine
 from model.face import Face
-from model.person import Person
-from model.recogniser import Recogniser
-from model.scoring import Templates
+from model.options import DetectOptions, EngineName
+from model.recognition.audit import audit
+from model.recognition.person import Person
+from model.recognition.recogniser import Recogniser
+from model.views.templates import Templates
 
 DRAWS = 40
 PLANTED = 20
@@ -33,19 +33,18 @@ class Bench:
 
     def __init__(self, name: EngineName, cropped: bool = False) -> None:
         self.engine = load_engine(name, models=Settings().models)
-        finder, search = (
-            Finder(self.engine, DEFAULT_LIMITS),
-            Search(detect=not cropped, face="center"),
-        )
+        analyser, options = Analyser(self.engine), DetectOptions(detect=not cropped, face="center")
 
         def face(path: Path) -> Face | None:
-            return next(iter(finder.faces(path.read_bytes(), search, keep=True)), None)
+            return next(iter(analyser.analyse(path.read_bytes(), options, to_enrol=True)), None)
 
         self.face = cache(face)
 
     def train(self, people: Mapping[str, Sequence[Path]]) -> Recogniser:
         views = {
-            name: stack([f.views for path in paths if (f := self.face(path)) and not f.flaw])
+            name: stack(
+                [f.views for path in paths if (f := self.face(path)) and not f.quality.flaw]
+            )
             for name, paths in people.items()
         }
         return Recogniser(self.engine, [Person(name, each) for name, each in views.items() if each])

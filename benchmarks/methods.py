@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import heading, row
 from benchmarks.protocol import FaceSet
 from model.arrays import Array
-from model.twodcca import Scatter, Sums, canonical_directions
+from model.cca.twodcca import Scatter, Sums, canonical_directions
 
 SHAPE = 112, 92
 DIRECTIONS = 10

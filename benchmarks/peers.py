@@ -13,11 +13,11 @@ import cv2
 import numpy as np
 
 from benchmarks.protocol import Answer, FaceSet, Tally
-from model.alignment import align
 from model.arrays import Array
-from model.downloads import MOBILEFACENET, YUNET
-from model.embedder import Description
 from model.engines import DEFAULT_NETWORK
+from model.imaging.alignment import align
+from model.networks.downloads import MOBILEFACENET, YUNET
+from model.views.embedder import NetworkDescription
 
 TOLERANCE = 0.6  # face_recognition's default distance for a match
 
@@ -95,7 +95,7 @@ class OpenCvNetworks:
         cv2.setNumThreads(1)
         self._detector = cv2.FaceDetectorYN.create(str(models / YUNET.name), "", (320, 320), 0.6)
         self._embedder = cv2.dnn.readNet(str(models / MOBILEFACENET.name))
-        self._description = Description.read(DEFAULT_NETWORK)
+        self._description = NetworkDescription.read(DEFAULT_NETWORK)
 
     def __call__(self, data: bytes) -> list[Array]:
         image = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR))

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from app.cli.photos import people_in, photos_in
+from app.photos.folders import people_in, photos_in
 
 Labelled = list[tuple[str, Path]]
 

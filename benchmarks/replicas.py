@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.photos import people_in
+from app.photos.folders import people_in
 from benchmarks.harness import Client, Server, heading, milliseconds, row, serving
 
 ENROLLED = 5  # photos a person; the rest are the probes

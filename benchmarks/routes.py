@@ -18,7 +18,8 @@ from app.settings import Settings
 from benchmarks.harness import FACECCA, Server, heading, milliseconds, row, serving
 from benchmarks.protocol import FaceSet
 from benchmarks.scenes import crowd, grow, scene
-from model.engines import EngineName, load_engine
+from model.engines import load_engine
+from model.options import EngineName
 
 ENGINES: tuple[EngineName, ...] = ("deep", "classic", "paper")
 Timings = Iterator[tuple[str, float]]

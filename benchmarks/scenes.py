@@ -2,18 +2,19 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from uuid import UUID
 
 import numpy as np
 from PIL import Image
 
+from model.analysis import Analyser
 from model.arrays import Array
 from model.engine import Engine
 from model.face import Face
-from model.picture import Picture
-from storage.files import FileStore
-from storage.records import Crop, Entry, FaceEntry, Views
+from storage.files.store import FileStore
+from storage.records import Crop, FaceRecord, PersonRecord, Views
 from storage.store import Change, Put
 
 PHOTOS_A_PERSON = 5
@@ -46,8 +47,8 @@ def encoded(image: Image.Image, format: str = "JPEG") -> bytes:
 
 def grow(data: Path, engine: Engine, portraits: Sequence[Path], people: int) -> None:
     """Fill a data folder through the real store, with real views perturbed into new people."""
-    looks = (engine.look(Picture(path.read_bytes()), keep=True) for path in portraits)
-    faces = [found[0] for found in looks if found]
+    analysed = (Analyser(engine).analyse(path.read_bytes(), to_enrol=True) for path in portraits)
+    faces = [found[0] for found in analysed if found]
     store = FileStore(data)
     store.create_gallery("default")
     with (gallery := store.gallery("default")).locked():
@@ -75,10 +76,12 @@ def _people(engine: Engine, faces: Sequence[Face], count: int) -> Iterator[Put]:
             )
         person, *ids = (str(UUID(bytes=random.bytes(16))) for _ in range(PHOTOS_A_PERSON + 1))
         face = faces[number % len(faces)]
-        entries = tuple(FaceEntry(id, random.bytes(32).hex(), face.box) for id in ids)
-        crops = dict.fromkeys(ids, Crop(**vars(face.crop)))
+        entries = tuple(FaceRecord(id, random.bytes(32).hex(), astuple(face.box)) for id in ids)
+        crops = dict.fromkeys(
+            ids, Crop(face.jpeg, face.crop.landmarks, engine.detector.name, whole=False)
+        )
         yield Put(
-            Entry(person, f"person {number}", {}, entries),
+            PersonRecord(person, f"person {number}", {}, entries),
             crops,
             Views(engine.fingerprint, ids, views),
         )

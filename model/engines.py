@@ -1,48 +1,48 @@
-"""The three engines."""
+"""Defines the three engines, and loads them."""
 
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from model.cascade import Cascade
-from model.crop import BLANK, Cutout
-from model.damage import ALL_SIGNS, WORN_SIGNS
-from model.downloads import MOBILEFACENET, YUNET, checked, read_network
-from model.embedder import Description, Embedder
-from model.engine import Design, Engine
+from model.analysis import Analyser
+from model.calibration.degradations import ALL_SIGNS, WORN_SIGNS
+from model.calibration.prior import Prior
+from model.cca.projection import CcaParams
+from model.detection.cascade import Cascade
+from model.detection.yunet import YuNet
+from model.engine import Engine
+from model.engine_spec import EngineSpec
 from model.errors import NetworkUnavailable
-from model.picture import Picture
-from model.prior import Prior
-from model.projection import Recipe
-from model.quantise import Ranges
-from model.runtime import CPU, Network
-from model.texture import texture
-from model.view import Kind, each_photo, mean, mean_at_length
-from model.yunet import YuNet
+from model.imaging.crop import BLANK, DecodedCrop
+from model.networks.downloads import MOBILEFACENET, YUNET, checked, read_network
+from model.networks.quantise import Ranges
+from model.networks.runtime import Network
+from model.options import CPU, EngineName
+from model.views.embedder import Embedder, NetworkDescription
+from model.views.spec import ViewSpec
+from model.views.templates import each_photo, mean, mean_at_length
+from model.views.texture import texture
 
-EngineName = Literal["deep", "classic", "paper"]
-
-FITTED = Path(__file__).parent / "fitted"
+FITTED = Path(__file__).parent / "calibration" / "fitted"
 DEFAULT_NETWORK = FITTED / "mobilefacenet"
-REVISION = 1  # of how views are made: raising it has every gallery derive its views again
+VIEWS_VERSION = 1  # raise it when views are made differently, so that galleries derive theirs again
 
-PIXELS = Kind(
+PIXELS = ViewSpec(
     "pixels",
-    lambda cutout: cutout.grey(112, 92),
+    lambda crop: crop.grey(112, 92),
     each_photo,
-    Recipe(rows=20, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=0.5),
+    CcaParams(rows=20, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=0.5),
     margins=(4, 4),
 )
-TEXTURE = Kind(
+TEXTURE = ViewSpec(
     "texture",
     texture,
     mean,
-    Recipe(
+    CcaParams(
         rows=32,
         columns=60,
         ridge=0.05,
@@ -54,7 +54,7 @@ TEXTURE = Kind(
     margins=(2, 2),
 )
 # A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
-EMBEDDING = Recipe(
+EMBEDDING = CcaParams(
     rows=sys.maxsize,
     columns=None,
     ridge=3,
@@ -65,7 +65,7 @@ EMBEDDING = Recipe(
 
 
 @dataclass(frozen=True)
-class Choice:
+class EngineConfig:
     """Which engine, and where its networks are."""
 
     name: EngineName
@@ -80,25 +80,32 @@ class Choice:
             return (self.network or DEFAULT_NETWORK) / "prior.npz"
         return FITTED / f"{self.name}.npz"
 
-    def design(self, ranges: Ranges) -> Design:
+    def spec(self, ranges: Ranges) -> EngineSpec:
         # Idle library threads spin, and requests already keep every core busy.
         cv2.setNumThreads(1)
         threadpool_limits(1)
         if self.name != "deep":
-            kind = TEXTURE if self.name == "classic" else PIXELS
-            return Design(self.name, Cascade(), [kind], 0.01, f"{self.name}-{REVISION}", ranges)
+            view = TEXTURE if self.name == "classic" else PIXELS
+            return EngineSpec(
+                self.name, Cascade(), [view], 0.01, f"{self.name}-{VIEWS_VERSION}", ranges
+            )
 
-        finder = YuNet(Network(read_network(checked(self.models, YUNET)), self.provider))
+        detector = YuNet(Network(read_network(checked(self.models, YUNET)), self.provider))
         embedder = self._embedder(ranges)
-        kinds = [Kind("embedding", embedder, mean_at_length, EMBEDDING, margins=(1, 10)), TEXTURE]
-        return Design("deep", finder, kinds, 0.001, f"deep-{REVISION}-{embedder.digest}", ranges)
+        views = [
+            ViewSpec("embedding", embedder, mean_at_length, EMBEDDING, margins=(1, 10)),
+            TEXTURE,
+        ]
+        return EngineSpec(
+            "deep", detector, views, 0.001, f"deep-{VIEWS_VERSION}-{embedder.digest}", ranges
+        )
 
-    def measured(self, typical: Iterable[Cutout]) -> Design:
-        """The design, with its embedder quantised for faces like these if it is to be."""
-        return self.design(self._embedder({}).measure(typical) if self.name == "deep" else {})
+    def measured(self, typical: Iterable[DecodedCrop]) -> EngineSpec:
+        """The engine's parts, with its embedder quantised for faces like these if it is to be."""
+        return self.spec(self._embedder({}).measure(typical) if self.name == "deep" else {})
 
     def _embedder(self, ranges: Ranges) -> Embedder:
-        description = Description.read(self.network or DEFAULT_NETWORK)
+        description = NetworkDescription.read(self.network or DEFAULT_NETWORK)
         own = self.network and self.network / description.file
         return Embedder(
             description, own or checked(self.models, MOBILEFACENET), self.provider, ranges
@@ -108,17 +115,17 @@ class Choice:
 def load_engine(
     name: EngineName, *, models: Path, network: Path | None = None, provider: str = CPU
 ) -> Engine:
-    """A warm engine."""
-    choice = Choice(name, models, network, provider)
-    prior = Prior.load(choice.prior_path) if choice.prior_path.exists() else None
-    design = choice.design(prior.ranges if prior else {})
-    if not prior or prior.fingerprint != design.fingerprint:
+    """Load an engine and its prior, and warm it up."""
+    config = EngineConfig(name, models, network, provider)
+    prior = Prior.load(config.prior_path) if config.prior_path.exists() else None
+    spec = config.spec(prior.ranges if prior else {})
+    if not prior or prior.fingerprint != spec.fingerprint:
         raise NetworkUnavailable(
-            f"{choice.prior_path} is missing, or was fitted for another network or other "
+            f"{config.prior_path} is missing, or was fitted for another network or other "
             "settings. Run `facecca calibrate`."
         )
-    engine = Engine(design, prior)
-    engine.look(Picture(BLANK.stored(design.finder.name).image))
+    engine = Engine(spec, prior)
+    Analyser(engine).analyse(BLANK.encode())  # the first run of each step is slow
     for view in engine.views:
         view.untrained.features(view.extract(BLANK)[None])
     return engine

@@ -1,5 +1,9 @@
 """What can go wrong with a picture, a request for strictness or a network."""
 
+from collections.abc import Sequence
+
+from model.box import Box
+
 
 class ModelError(Exception):
     """An expected failure, whose message says what was wrong and what to do."""
@@ -17,6 +21,14 @@ class ImageTooLarge(ModelError):
 
 class TooManyFaces(ModelError):
     code = "too_many_faces"
+
+
+class UnusablePhoto(ModelError):
+    """The picture lacks the face asked for. `boxes` are the faces that it has, largest first."""
+
+    def __init__(self, code: str, message: str, boxes: Sequence[Box] = ()) -> None:
+        super().__init__(message)
+        self.code, self.boxes = code, list(boxes)
 
 
 class UnsupportedRate(ModelError):

@@ -14,7 +14,7 @@ import numpy as np
 from storage import npz, records
 from storage.bounded_zip import DirectoryTooLarge, open_member, open_zip, read_member
 from storage.errors import Damaged, StorageError
-from storage.records import Entry, Views
+from storage.records import PersonRecord, Views
 
 MANIFEST = "manifest.json"
 HEADER = "header.npy"
@@ -124,7 +124,7 @@ class ArchiveReader:
         max_faces: int,
         max_metadata_bytes: int,
         check_image: Callable[[bytes], None],
-    ) -> Entry:
+    ) -> PersonRecord:
         """Check every byte of a person's record, holding one crop at a time."""
         place = f"people/{name}"
         with _reading(f"{place} is missing or damaged"):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from storage import records
 from storage.errors import Damaged
 from storage.npz import Source
-from storage.records import Entry, Views
+from storage.records import PersonRecord, Views
 from storage.store import CHECK_HINT, Change, Damage, GalleryStore, Put
 
 
@@ -17,7 +17,7 @@ from storage.store import CHECK_HINT, Change, Damage, GalleryStore, Put
 class Survey:
     """What the headers of a gallery's records show. The dictionaries are by person id."""
 
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, PersonRecord] = field(default_factory=dict)
     """Each without the faces that a newer record holds too."""
     problems: dict[str, str] = field(default_factory=dict)
     outdated: set[str] = field(default_factory=set)
@@ -25,7 +25,7 @@ class Survey:
     sequence: int = 0
     """The number of the last change that wrote one of the records."""
 
-    def sound_entries(self) -> list[Entry]:
+    def sound_entries(self) -> list[PersonRecord]:
         """Everyone, or else an error that names every problem."""
         if self.problems:
             raise Damaged("\n".join([*self.problems.values(), CHECK_HINT]))

@@ -18,7 +18,7 @@ Uuid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-
 
 
 @dataclass(frozen=True, slots=True)
-class FaceEntry:
+class FaceRecord:
     """`photo` is the SHA-256 of the file that the face came from, and `box` its place there."""
 
     id: Uuid
@@ -27,19 +27,19 @@ class FaceEntry:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class PersonRecord:
     """A person without their pictures."""
 
     id: Uuid
     label: str
     metadata: dict[str, Any]
-    faces: tuple[FaceEntry, ...]
+    faces: tuple[FaceRecord, ...]
 
     @property
     def face_ids(self) -> list[str]:
         return [face.id for face in self.faces]
 
-    def with_only(self, face_ids: Container[str]) -> "Entry":
+    def with_only(self, face_ids: Container[str]) -> "PersonRecord":
         """The same person, with those of their faces alone."""
         return replace(self, faces=tuple(face for face in self.faces if face.id in face_ids))
 
@@ -68,7 +68,7 @@ class Checkpoint(NamedTuple):
     arrays: npz.Arrays
 
 
-def encode_person(entry: Entry, crops: Mapping[str, Crop], sequence: int) -> bytes:
+def encode_person(entry: PersonRecord, crops: Mapping[str, Crop], sequence: int) -> bytes:
     details = {
         face: {"landmarks": crop.landmarks.tolist(), "finder": crop.finder, "whole": crop.whole}
         for face, crop in crops.items()
@@ -78,7 +78,7 @@ def encode_person(entry: Entry, crops: Mapping[str, Crop], sequence: int) -> byt
     return npz.encode({"sequence": sequence, "person": person, "crops": details}, images)
 
 
-def decode_entry(source: npz.Source, person: str, place: str) -> tuple[Entry, int]:
+def decode_entry(source: npz.Source, person: str, place: str) -> tuple[PersonRecord, int]:
     """The entry, and the change that wrote it. No crop is read."""
     with npz.reading(source, place) as record:
         entry = _entries().validate_python(record.header["person"])
@@ -104,7 +104,7 @@ def readable_crops(data: bytes | None, faces: Iterable[str]) -> dict[str, Crop]:
     return crops
 
 
-def decode_person(data: bytes, person: str, place: str) -> tuple[Entry, dict[str, Crop]]:
+def decode_person(data: bytes, person: str, place: str) -> tuple[PersonRecord, dict[str, Crop]]:
     """The whole record, every byte of it checked."""
     entry, _ = decode_entry(data, person, place)
     crops = decode_crops(data, entry.face_ids, place)
@@ -176,5 +176,5 @@ def _crop(image: bytes, landmarks: list[list[float]], finder: str, whole: bool) 
 
 
 @cache
-def _entries() -> TypeAdapter[Entry]:
-    return TypeAdapter(Entry)
+def _entries() -> TypeAdapter[PersonRecord]:
+    return TypeAdapter(PersonRecord)

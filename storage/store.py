@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from storage.npz import Source
-from storage.records import Crop, Entry, Views, label_marker
+from storage.records import Crop, PersonRecord, Views, label_marker
 
 CHECK_HINT = "Run `facecca check` to list what is damaged, and to set it aside."
 STORE_FORMAT = 2
@@ -26,7 +26,7 @@ class Head(NamedTuple):
 class Put(NamedTuple):
     """All that is stored of a person. `crops` is by face id."""
 
-    entry: Entry
+    entry: PersonRecord
     crops: Mapping[str, Crop]
     views: Views
 
@@ -59,7 +59,7 @@ class Changes:
 
     head: Head
     complete: bool
-    put: list[tuple[Entry, Views | None]]
+    put: list[tuple[PersonRecord, Views | None]]
     drop: list[str]
 
 

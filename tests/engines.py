@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from app.settings import Settings
-from model.downloads import MOBILEFACENET, YUNET
+from model.analysis import Analyser
 from model.engines import load_engine
-from model.person import Person
-from model.picture import Picture
+from model.networks.downloads import MOBILEFACENET, YUNET
+from model.options import DetectOptions, PictureLimits
+from model.recognition.person import Person
 from tests.faces import encode, photo
 
 
@@ -26,13 +27,14 @@ def engine(name):
     return load_engine(name, models=models() if name == "deep" else None)
 
 
-def look(name, image, **options):
-    return engine(name).look(Picture(encode(image)), **options)
+def analyse(name, image, *, to_enrol=False, max_faces=100, **options):
+    analyser = Analyser(engine(name), PictureLimits(faces=max_faces))
+    return analyser.analyse(encode(image), DetectOptions(**options), to_enrol=to_enrol)
 
 
 @cache
 def face(name, subject, number):
-    return look(name, photo(subject, number), keep=True)[0]
+    return analyse(name, photo(subject, number), to_enrol=True)[0]
 
 
 def person(id, faces):

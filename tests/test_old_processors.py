@@ -22,12 +22,12 @@ from pathlib import Path
 import pillow_heif
 
 from model.engines import load_engine
-from model.picture import Picture
+from model.analysis import Analyser
 from tests.faces import encode, photo
 
 pillow_heif.register_heif_opener()
 heic = encode(photo(2, 1).resize((112, 128)), "HEIF")
-print(len(load_engine("deep", models=Path(sys.argv[1])).look(Picture(heic))))
+print(len(Analyser(load_engine("deep", models=Path(sys.argv[1]))).analyse(heic)))
 """
 
 

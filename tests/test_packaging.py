@@ -36,9 +36,9 @@ def test_the_wheel_holds_the_three_packages_whole_and_nothing_else(wheel):
     }
     assert packed >= {
         "app/console/static/index.html",
-        "model/fitted/classic.npz",
-        "model/fitted/paper.npz",
-        "model/fitted/mobilefacenet/prior.npz",
+        "model/calibration/fitted/classic.npz",
+        "model/calibration/fitted/paper.npz",
+        "model/calibration/fitted/mobilefacenet/prior.npz",
     }
 
 

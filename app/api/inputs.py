@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from app.api.call import Call
-from app.service.options import Search, face_choice
+from app.api.request import ApiRequest
 from app.service.service import DEFAULT_GALLERY
-from app.settings import SMALLEST_FACE
+from model.options import FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, DetectOptions, parse_face_choice
 
 BINARY = {"type": "string", "format": "binary"}
 
@@ -19,29 +18,33 @@ Rate = Annotated[
 ]
 
 
-async def _search(
-    call: Call,
+async def _detect_options(
+    request: ApiRequest,
     detect: Annotated[
         bool, Query(description="false: the picture is one face, already cropped.")
     ] = True,
     face: Annotated[
         str | None,
         Query(
-            pattern=r"^(auto|largest|center|[0-9]{1,4})$",
+            pattern=FACE_CHOICE_PATTERN,
             description="Which face: `auto`, `largest`, `center`, or an index (0 is the largest).",
         ),
     ] = None,
     min_face: Annotated[
         int | None,
         Query(
-            ge=SMALLEST_FACE, le=10_000, description="The narrowest face to look for, in pixels."
+            ge=SMALLEST_MIN_FACE,
+            le=10_000,
+            description="The narrowest face to look for, in pixels.",
         ),
     ] = None,
-) -> Search:
-    return Search(detect, min_face or call.context.settings.min_face, face_choice(face))
+) -> DetectOptions:
+    return DetectOptions(
+        detect, min_face or request.context.settings.min_face, parse_face_choice(face)
+    )
 
 
-SearchOptions = Annotated[Search, Depends(_search)]
+DetectQuery = Annotated[DetectOptions, Depends(_detect_options)]
 
 
 class Input(BaseModel):

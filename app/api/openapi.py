@@ -6,7 +6,7 @@ from typing import Any
 from fastapi.routing import APIRoute
 from starlette.routing import BaseRoute
 
-from app.api.gate import GatedRoute
+from app.api.authenticated_route import AuthenticatedRoute
 from app.api.inputs import BINARY
 from app.api.schemas import Error
 
@@ -47,7 +47,7 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
         operation["responses"].pop("422", None)  # FastAPI's own shape, which is never sent
         _describe_files_as_bytes(operation)
         operation["responses"]["default"] = ERROR
-        if isinstance(route, GatedRoute):
+        if isinstance(route, AuthenticatedRoute):
             operation["security"] = [{scheme: []} for scheme in SCHEMES]
             operation["description"] += f"\n\nNeeds {WHO[route.role]}."
             if route.takes_gallery:

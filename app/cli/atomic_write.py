@@ -10,7 +10,7 @@ from typing import IO
 from uuid import uuid4
 
 from app.cli.terminal import Failure
-from storage import disk
+from storage.files import disk
 
 # These end Python without running `finally` blocks, unlike Ctrl-C. No system has all four.
 STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")

@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import (
+from app.cli.commands import (
     backup,
     calibrate,
     check,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from app.service.options import EngineChoice
 from model.errors import ModelError
+from model.options import EngineChoice
 from storage.errors import StorageError
 
 if TYPE_CHECKING:

@@ -12,17 +12,18 @@ from contextlib import ExitStack, closing, contextmanager
 
 import uvicorn
 
-from app.api.application import create_app
-from app.api.connection import HttpConnection, with_small_writes
-from app.api.decoding import Decoding, tune_allocator
-from app.api.http_server import HttpServer
-from app.api.logs import set_up_logs
-from app.api.workers import Workers, usable_cores
+from app.api.monitoring.logs import set_up_logs
+from app.api.pools import Pools
+from app.api.transport.connection import HttpConnection, with_small_writes
+from app.api.transport.http_server import HttpServer
+from app.api.uploads.decoding import Decoding, tune_allocator
 from app.cli.options import fail
 from app.owner_key import create_key, stored_key
-from app.service.opening import open_service, open_store
+from app.resources import usable_cores
+from app.server import create_app
+from app.service.opening import open_service
 from app.service.service import Service
-from app.service.snapshot import Progress
+from app.service.state.snapshot import Progress
 from app.settings import Settings
 
 GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10
@@ -48,9 +49,9 @@ def run(settings: Settings) -> None:
         key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
         cores = settings.threads or usable_cores()
         decoding = Decoding(settings.max_decoding_megapixels * 1_000_000, settings.decoding_bytes)
-        workers = stack.enter_context(closing(Workers(cores, settings.max_requests, decoding)))
+        pools = stack.enter_context(closing(Pools(cores, settings.max_requests, decoding)))
         config = uvicorn.Config(
-            with_small_writes(create_app(settings, service, workers, key)),
+            with_small_writes(create_app(settings, service, pools, key)),
             http=HttpConnection,
             h11_max_incomplete_event_size=MAX_HEADER_BYTES,
             ws="none",
@@ -102,17 +103,7 @@ def _bound(host: str, port: int) -> Iterator[socket.socket]:
 
 def _open(settings: Settings) -> Service:
     with _progress() as progress:
-        return open_service(
-            open_store(settings.data, settings.database_url),
-            models=settings.models,
-            engine=settings.engine,
-            network=settings.network,
-            provider=settings.provider,
-            offline=settings.offline,
-            limits=settings.limits,
-            false_match_rate=settings.false_match_rate,
-            progress=progress,
-        )
+        return open_service(settings, progress)
 
 
 @contextmanager

@@ -4,33 +4,16 @@ Its clients are tuned to that size. Double Take drops a match whose box is under
 our own tight boxes would lose faces that CompreFace reports.
 """
 
-import asyncio
+from model.box import Box
 
-import numpy as np
-
-from app.api.call import Call
-from model.face import Box
-from model.picture import Picture
-
-Size = tuple[int, int]
-
-MARGINS = np.array([(-0.21, -0.11), (0.22, 0.10)])
-"""How far the left and top edges move, then the right and bottom, as shares of the box's sides."""
+LEFT, TOP, RIGHT, BOTTOM = 0.21, 0.11, 0.22, 0.10  # the margins, as shares of the box's sides
 
 
-def padded(box: Box, picture_size: Size) -> Box:
+def padded(box: Box, picture_size: tuple[int, int]) -> Box:
     """The box with CompreFace's margins, cut off at the picture's edges."""
-    corners = np.reshape(box, (2, 2))
-    return Box.within(corners + MARGINS * (corners[1] - corners[0]), picture_size)
-
-
-async def picture_size(call: Call, image: bytes) -> Size:
-    """The width and height of the upright picture."""
-
-    def measure() -> Size:
-        return Picture(image, call.context.settings.limits.max_pixels).size
-
-    # A JPEG's header gives its size. Other formats may be decoded, so they wait for memory.
-    if image.startswith(b"\xff\xd8"):
-        return await asyncio.to_thread(measure)
-    return await call.probe(measure, image)
+    return Box(
+        max(round(box.x_min - LEFT * box.width), 0),
+        max(round(box.y_min - TOP * box.height), 0),
+        min(round(box.x_max + RIGHT * box.width), picture_size[0]),
+        min(round(box.y_max + BOTTOM * box.height), picture_size[1]),
+    )

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from app.api.call import Call, validated
-from app.api.gate import GatedRoute
-from app.api.refusals import Refusal, invalid
+from app.api.authenticated_route import AuthenticatedRoute
+from app.api.errors import ApiError, invalid
+from app.api.request import ApiRequest, validated
 from app.compreface.native_options import check_unused_body, refuse_native_options
-from app.service.options import Search
-from app.settings import MEGABYTE
+from app.resources import MEGABYTE
+from model.options import DetectOptions
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -41,7 +41,7 @@ ERRORS = {
 }
 
 
-class CompreFaceRoute(GatedRoute):
+class CompreFaceRoute(AuthenticatedRoute):
     def key_of(self, request: Request) -> str:
         return request.path_params.get("api_key") or super().key_of(request)
 
@@ -53,7 +53,7 @@ class CompreFaceRoute(GatedRoute):
             raise invalid("Give the option `gallery` just once.")
         return query.get("gallery")
 
-    def refuse(self, request: Request, refusal: Refusal) -> Response:
+    def refuse(self, request: Request, refusal: ApiError) -> Response:
         other = 400 if refusal.status_code in (409, 422) else refusal.status_code
         status, code = ERRORS.get(refusal.code, (other, 0))
         if refusal.code == "wrong_key" and not UUID.fullmatch(self.key_of(request)):
@@ -84,40 +84,40 @@ class Options(BaseModel):
     page: int = Field(default=0, ge=0, le=2**31)
     size: int = Field(default=20, ge=1, le=2**31)
 
-    def search(self, call: Call) -> Search:
-        return Search(
+    def detection(self, request: ApiRequest) -> DetectOptions:
+        return DetectOptions(
             detect=self.detect_faces,
-            min_face=call.context.settings.min_face,
+            min_face=request.context.settings.min_face,
             min_confidence=self.det_prob_threshold,
             limit=self.limit or None,
         )
 
 
-def read_options(call: Call, form: dict[str, bytes] | None = None) -> Options:
-    given = {name: value for name, value in call.query_params.items() if value}
+def read_options(request: ApiRequest, form: dict[str, bytes] | None = None) -> Options:
+    given = {name: value for name, value in request.query_params.items() if value}
     fields = {name: data.decode(errors="replace") for name, data in (form or {}).items()}
     return validated(Options, fields | given)
 
 
-async def read_images(call: Call, *names: str) -> tuple[list[bytes], Options]:
+async def read_images(request: ApiRequest, *names: str) -> tuple[list[bytes], Options]:
     """The named images, from a form or as base64 in JSON, and the options."""
-    if call.is_multipart:
-        form = await call.fields(files=len(names))
+    if request.is_multipart:
+        form = await request.fields(files=len(names))
         for name in names:
             if name not in form:
-                raise Refusal(400, "missing_part", f"The form needs a file named `{name}`.")
+                raise ApiError(400, "missing_part", f"The form needs a file named `{name}`.")
         refuse_native_options(form)
-        return [form.pop(name) for name in names], read_options(call, form)
-    call.limit_body(call.context.settings.max_file_mb * MEGABYTE)
-    body = await call.json()
+        return [form.pop(name) for name in names], read_options(request, form)
+    request.limit_body(request.context.settings.max_file_mb * MEGABYTE)
+    body = await request.json()
     images = [_from_base64(text_field(body, name)) for name in names]
     refuse_native_options(body)
-    return images, read_options(call)
+    return images, read_options(request)
 
 
-async def read_json(call: Call) -> Any:
-    call.limit_body(MEGABYTE)
-    body = await call.json()
+async def read_json(request: ApiRequest) -> Any:
+    request.limit_body(MEGABYTE)
+    body = await request.json()
     if isinstance(body, dict):
         refuse_native_options(body)
     return body
@@ -127,7 +127,7 @@ def text_field(body: Any, name: str) -> str:
     if not isinstance(body, dict):
         raise invalid("The body must be a JSON object.")
     if not isinstance(text := body.get(name), str) or not text.strip():
-        raise Refusal(400, "missing_field", f"The JSON field `{name}` needs a text.")
+        raise ApiError(400, "missing_field", f"The JSON field `{name}` needs a text.")
     return text
 
 
@@ -135,4 +135,4 @@ def _from_base64(text: str) -> bytes:
     try:  # with or without line breaks, and the `data:...,` that a browser puts in front
         return base64.b64decode("".join(text.rpartition(",")[2].split()), validate=True)
     except ValueError:
-        raise Refusal(400, "bad_base64", "The image is not valid base64.") from None
+        raise ApiError(400, "bad_base64", "The image is not valid base64.") from None

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import parse_qs
 
-from app.api.call import Call
-from app.api.refusals import Refusal, invalid
-from app.settings import MEGABYTE
+from app.api.errors import ApiError, invalid
+from app.api.request import ApiRequest
+from app.resources import MEGABYTE
 
 # Each name, and what to do instead. `limit` is left out, because CompreFace has it too.
 NATIVE_OPTIONS = {
@@ -34,20 +34,20 @@ def refuse_native_options(names: Iterable[str]) -> None:
             raise invalid(f"CompreFace's API does not take `{name}` here. {NATIVE_OPTIONS[name]}")
 
 
-async def check_unused_body(call: Call) -> None:
+async def check_unused_body(request: ApiRequest) -> None:
     """Refuse our options in the body of a GET or DELETE, which no route would otherwise read."""
-    if call.method not in ("GET", "DELETE"):
+    if request.method not in ("GET", "DELETE"):
         return
-    call.limit_body(MEGABYTE)
-    if not (body := await call.body()):  # the SDK announces JSON and sends nothing
+    request.limit_body(MEGABYTE)
+    if not (body := await request.body()):  # the SDK announces JSON and sends nothing
         return
-    if call.is_multipart:
-        refuse_native_options(await call.fields(files=0))
+    if request.is_multipart:
+        refuse_native_options(await request.fields(files=0))
         return
     # Both readings are tried, since `curl -d` calls JSON a form.
     refuse_native_options(parse_qs(body.decode(errors="replace")))
     fields = None
-    with suppress(Refusal):
-        fields = await call.json()
+    with suppress(ApiError):
+        fields = await request.json()
     if isinstance(fields, dict):
         refuse_native_options(fields)

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from fastapi import Response
 
-from app.api.call import Call
-from app.api.gate import allow
-from app.api.refusals import Refusal, invalid
+from app.api.authenticated_route import allow
+from app.api.errors import ApiError, invalid
+from app.api.request import ApiRequest
 from app.compreface.dialect import (
     Json,
     make_router,
@@ -16,10 +16,10 @@ from app.compreface.dialect import (
     read_options,
     text_field,
 )
-from app.errors import NotFound
-from app.labels import normalise
+from app.service.enrolment import Photo
+from app.service.errors import NotFound
 from app.service.gallery import Gallery
-from app.service.options import Photo
+from app.service.labels import normalise
 from app.service.results import Page, StoredFace
 
 SUBJECTS, FACES = "/api/v1/recognition/subjects", "/api/v1/recognition/faces"
@@ -30,81 +30,83 @@ router = make_router()
 @router.get(SUBJECTS)
 @router.get(f"{SUBJECTS}/")
 @allow("manage")
-async def list_subjects(call: Call) -> Json:
-    everyone = await call.errand(lambda: call.gallery.people())
+async def list_subjects(request: ApiRequest) -> Json:
+    everyone = await request.run_io(lambda: request.gallery.people())
     return {"subjects": [person.label for person in everyone.items]}
 
 
 @router.post(SUBJECTS, status_code=201)
 @router.post(f"{SUBJECTS}/", status_code=201)
 @allow("manage")
-async def add_subject(call: Call) -> Json:
-    subject = text_field(await read_json(call), "subject")
-    return {"subject": (await call.errand(lambda: call.gallery.create_person(subject))).label}
+async def add_subject(request: ApiRequest) -> Json:
+    subject = text_field(await read_json(request), "subject")
+    return {"subject": (await request.run_io(lambda: request.gallery.create_person(subject))).label}
 
 
 @router.put(SUBJECTS + "/{subject}")
 @allow("manage")
-async def rename_subject(call: Call, subject: str) -> Json:
-    wanted = normalise(text_field(await read_json(call), "subject"))
+async def rename_subject(request: ApiRequest, subject: str) -> Json:
+    wanted = normalise(text_field(await read_json(request), "subject"))
 
     def rename(gallery: Gallery) -> bool:
         old, taken = _label(gallery, subject), _label(gallery, wanted)
         new = wanted if taken == old else taken  # a subject may change its own case
         return gallery.update_person(old, new_label=new, merge=True).label != old
 
-    return {"updated": await call.errand(lambda: rename(call.gallery))}
+    return {"updated": await request.run_io(lambda: rename(request.gallery))}
 
 
 @router.delete(SUBJECTS + "/{subject}")
 @allow("manage")
-async def delete_subject(call: Call, subject: str) -> Json:
-    person = await call.errand(lambda: call.gallery.delete_person(_label(call.gallery, subject)))
+async def delete_subject(request: ApiRequest, subject: str) -> Json:
+    person = await request.run_io(
+        lambda: request.gallery.delete_person(_label(request.gallery, subject))
+    )
     return {"subject": person.label}
 
 
 @router.delete(SUBJECTS)
 @router.delete(f"{SUBJECTS}/")
 @allow("manage")
-async def delete_all_subjects(call: Call) -> Json:
-    if not call.context.settings.compreface_delete_all:
-        raise Refusal(
+async def delete_all_subjects(request: ApiRequest) -> Json:
+    if not request.context.settings.compreface_delete_all:
+        raise ApiError(
             403,
             "forbidden",
             "This would delete everybody, and the Python SDK sends it for an empty name. "
             "If that is what you want, start the server with FACECCA_COMPREFACE_DELETE_ALL=1.",
         )
-    return {"deleted": await call.errand(lambda: call.gallery.delete_everyone())}
+    return {"deleted": await request.run_io(lambda: request.gallery.delete_everyone())}
 
 
 @router.post(FACES, status_code=201)
 @allow("manage")
-async def add_example(call: Call) -> Json:
-    [image], options = await read_images(call, "file")
-    if options.subject is None and "subject" not in call.query_params:
-        raise Refusal(400, "missing_option", "The option `subject` is missing.")
+async def add_example(request: ApiRequest) -> Json:
+    [image], options = await read_images(request, "file")
+    if options.subject is None and "subject" not in request.query_params:
+        raise ApiError(400, "missing_option", "The option `subject` is missing.")
     photo = Photo(options.subject or "", image)
-    prepared = await call.prepare(photo, replace(options.search(call), face="only"))
-    enrolment = await call.bulk(lambda: call.gallery.enrol([prepared], any_case=True))
-    call.context.metrics.count_enrolment(enrolment)
+    prepared = await request.prepare(photo, replace(options.detection(request), face="only"))
+    enrolment = await request.bulk(lambda: request.gallery.enrol([prepared], any_case=True))
+    request.context.metrics.count_enrolment(enrolment)
     for rejected in enrolment.rejected:
-        raise Refusal(400, rejected.code, rejected.message)
+        raise ApiError(400, rejected.code, rejected.message)
     return {"image_id": enrolment.enrolled[0].face_id, "subject": enrolment.enrolled[0].label}
 
 
 @router.get(FACES)
 @allow("manage")
-async def list_examples(call: Call) -> Json:
-    options = read_options(call)
+async def list_examples(request: ApiRequest) -> Json:
+    options = read_options(request)
     start, size = options.page * options.size, options.size
 
     def examples() -> Page[StoredFace]:
         if options.subject is None:
-            return call.gallery.faces(start, size)
-        faces = _faces_of(call.gallery, options.subject)
+            return request.gallery.faces(start, size)
+        faces = _faces_of(request.gallery, options.subject)
         return Page(faces[start : start + size], len(faces))
 
-    page = await call.errand(examples)
+    page = await request.run_io(examples)
     return {
         "faces": [_example(face) for face in page.items],
         "page_number": options.page,
@@ -116,51 +118,53 @@ async def list_examples(call: Call) -> Json:
 
 @router.delete(FACES)
 @allow("manage")
-async def delete_examples_of_subject(call: Call) -> Json:
+async def delete_examples_of_subject(request: ApiRequest) -> Json:
     """Double Take has no other way to forget a person, so the name goes, with or without faces."""
-    if not (subject := normalise(read_options(call).subject or "")):
+    if not (subject := normalise(read_options(request).subject or "")):
         raise invalid("Name the `subject` whose examples are to be deleted.")
 
     def forget(gallery: Gallery) -> list[StoredFace]:
         person = gallery.person(_label(gallery, subject))
         if person.metadata:  # Double Take also retrains this way, and could not put it back
-            return gallery.delete_faces([face.id for face in person.faces])
+            return gallery.delete_faces([face.face_id for face in person.faces])
         return gallery.delete_person(person.label).faces
 
     try:
-        return {"deleted": len(await call.errand(lambda: forget(call.gallery)))}
+        return {"deleted": len(await request.run_io(lambda: forget(request.gallery)))}
     except NotFound:
         return {"deleted": 0}
 
 
 @router.delete(FACES + "/{image_id}")
 @allow("manage")
-async def delete_example(call: Call, image_id: str) -> Json:
-    return _example(await call.errand(lambda: call.gallery.delete_face(image_id, keep_person=True)))
+async def delete_example(request: ApiRequest, image_id: str) -> Json:
+    return _example(
+        await request.run_io(lambda: request.gallery.delete_face(image_id, keep_person=True))
+    )
 
 
 @router.post(f"{FACES}/delete")
 @allow("manage")
-async def delete_examples(call: Call) -> list[Json]:
-    ids = await read_json(call)
+async def delete_examples(request: ApiRequest) -> list[Json]:
+    ids = await read_json(request)
     if not isinstance(ids, list) or not all(isinstance(each, str) for each in ids):
         raise invalid("The body must be a JSON array of image ids.")
-    deleted = await call.errand(lambda: call.gallery.delete_faces(ids, keep_people=True))
+    deleted = await request.run_io(lambda: request.gallery.delete_faces(ids, keep_people=True))
     return [_example(face) for face in deleted]
 
 
 @router.get(FACES + "/{image_id}/img")
 @router.get("/api/v1/static/{api_key}/images/{image_id}")
 @allow("manage")
-async def download_example(call: Call, image_id: str) -> Response:
-    image = await call.errand(lambda: call.gallery.face_image(image_id))
+async def download_example(request: ApiRequest, image_id: str) -> Response:
+    image = await request.run_io(lambda: request.gallery.face_image(image_id))
     return Response(image, media_type="image/jpeg")
 
 
 @router.api_route("/api/v1/{rest:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
 @allow("identify")
-async def anything_else(call: Call) -> None:
-    raise Refusal(404, "not_found", "There is no such route. Raw embeddings are not offered.")
+async def anything_else(request: ApiRequest) -> None:
+    raise ApiError(404, "not_found", "There is no such route. Raw embeddings are not offered.")
 
 
 def _label(gallery: Gallery, subject: str) -> str:
@@ -176,4 +180,4 @@ def _faces_of(gallery: Gallery, subject: str) -> list[StoredFace]:
 
 
 def _example(face: StoredFace) -> Json:
-    return {"image_id": face.id, "subject": face.label}
+    return {"image_id": face.face_id, "subject": face.label}

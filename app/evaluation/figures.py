@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import betaincinv
 
-from app.evaluation.trial import RANKS, Probe, Trial
+from app.evaluation.experiment import RANKS, Probe, Trial
 from model.arrays import Array
 
 CONFIDENCE = 0.95

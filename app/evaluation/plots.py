@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from app.evaluation.experiment import Trial
 from app.evaluation.figures import Figures, own_scores, stranger_scores
-from app.evaluation.trial import Trial
 
 KNOWN, STRANGER, MARK = "#0072b2", "#d55e00", "#222222"
 

@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable, Iterator
 
-from app.service.keeper import Keeper
-from app.service.snapshot import Snapshot
+from app.service.state.manager import GalleryManager
+from app.service.state.snapshot import Snapshot
 from storage import records
 from storage.archive import ArchiveWriter
 from storage.errors import Damaged
-from storage.records import Entry, Views
+from storage.records import PersonRecord, Views
 
 LAST_PEOPLE = 50
 """Writers wait for a backup only while it reads so many records, at most."""
@@ -16,21 +16,21 @@ LAST_PEOPLE = 50
 log = logging.getLogger(__name__)
 
 
-def stream(keeper: Keeper, check_access: Callable[[], None]) -> Iterator[bytes]:
+def stream(manager: GalleryManager, check_access: Callable[[], None]) -> Iterator[bytes]:
     """Send everyone, then whoever changed meanwhile: the gallery as it is when the backup ends.
 
     Holding on to an earlier state instead would keep erased people on disk for as long as a
     download takes. `check_access` is called before each piece goes out, and may end the backup.
     """
-    backup = _Backup(keeper)
+    backup = _Backup(manager)
     last = None
     while last is None:
-        start = keeper.current()
+        start = manager.current()
         for entry in backup.unsent(start):
             piece = backup.add(start, entry, settled=False)
             check_access()
             yield piece
-        with keeper.held() as end:
+        with manager.held() as end:
             if len(late := backup.unsent(end)) <= LAST_PEOPLE or end.head == start.head:
                 last = [backup.add(end, entry, settled=True) for entry in late]
     check_access()
@@ -40,17 +40,17 @@ def stream(keeper: Keeper, check_access: Callable[[], None]) -> Iterator[bytes]:
 class _Backup:
     """An archive under way, and what it holds of each person."""
 
-    def __init__(self, keeper: Keeper) -> None:
-        self._store, self._fingerprint = keeper.store, keeper.engine.fingerprint
+    def __init__(self, manager: GalleryManager) -> None:
+        self._store, self._fingerprint = manager.store, manager.engine.fingerprint
         self._archive = ArchiveWriter()
-        self._sent: dict[str, Entry] = {}
+        self._sent: dict[str, PersonRecord] = {}
         self._problems: list[str] = []
 
-    def unsent(self, snapshot: Snapshot) -> list[Entry]:
-        people = snapshot.roster.people.values()
+    def unsent(self, snapshot: Snapshot) -> list[PersonRecord]:
+        people = snapshot.directory.people.values()
         return [entry for entry in people if self._sent.get(entry.id) != entry]
 
-    def add(self, snapshot: Snapshot, entry: Entry, *, settled: bool) -> bytes:
+    def add(self, snapshot: Snapshot, entry: PersonRecord, *, settled: bool) -> bytes:
         """The archive's bytes for one person, or none if their record is not as expected.
 
         `settled` says that no writer can have changed the record, which must then be damaged.
@@ -70,10 +70,10 @@ class _Backup:
         return self._archive.add(entry.id, record, views)
 
     def finish(self, snapshot: Snapshot) -> bytes:
-        people = list(snapshot.roster.people)
+        people = list(snapshot.directory.people)
         return self._archive.finish(people, snapshot.head.sequence, self._problems)
 
-    def _add_readable_part(self, entry: Entry, record: bytes | None, problem: str) -> bytes:
+    def _add_readable_part(self, entry: PersonRecord, record: bytes | None, problem: str) -> bytes:
         """Send the person without the faces that cannot be read, and name the damage."""
         crops = records.readable_crops(record, entry.face_ids)
         problem += f" The backup has {len(crops)} of that person's {len(entry.faces)} faces."

@@ -2,22 +2,40 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from uuid import uuid4
 
-from app.errors import Conflict, UnusablePhoto
-from app.labels import caseless, valid_label
-from app.service.edits import Edit, Material, person_for, refuse_other_case, same_face, with_faces
-from app.service.finder import Finder
-from app.service.options import Limits, Photo, Search
+from app.error_codes import ErrorCode
+from app.service.errors import Conflict
+from app.service.labels import caseless, valid_label
 from app.service.results import Enrolled, Rejected
-from app.service.roster import Roster
-from app.service.snapshot import stack
-from app.service.timing import stage
-from model.errors import ModelError
-from model.face import Box, Face
-from model.recogniser import Recogniser
-from storage.records import Crop, Entry, FaceEntry
+from app.service.state.directory import PeopleDirectory
+from app.service.state.edits import (
+    Edit,
+    FaceData,
+    person_for,
+    refuse_other_case,
+    same_face,
+    with_faces,
+)
+from app.service.state.snapshot import stack
+from app.settings import Settings
+from model.analysis import Analyser
+from model.box import Box
+from model.errors import ModelError, UnusablePhoto
+from model.options import DetectOptions
+from model.recognition.recogniser import Recogniser
+from model.timing import stage
+from storage.records import Crop, FaceRecord, PersonRecord
+
+
+@dataclass(frozen=True)
+class Photo:
+    """One picture to enrol."""
+
+    label: str
+    data: bytes
+    filename: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,23 +44,26 @@ class Accepted:
 
     label: str
     filename: str
-    face: FaceEntry
-    material: Material
+    face: FaceRecord
+    face_data: FaceData
 
 
 Prepared = Accepted | Rejected
 
 
-def prepare(finder: Finder, photo: Photo, search: Search) -> Prepared:
+def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepared:
     """Find the photo's face. An unusable photo is rejected, while a bad label raises."""
     label = valid_label(photo.label)
     try:
-        face = finder.one_face(photo.data, search, keep=True)
-        with stage("match"):
-            return _accept(face, label, photo)
-    except (UnusablePhoto, ModelError) as error:
+        face = analyser.one_face(photo.data, options, to_enrol=True)
+    except ModelError as error:
         boxes = error.boxes if isinstance(error, UnusablePhoto) else []
-        return Rejected(label, photo.filename, error.code, str(error), boxes)
+        return Rejected(label, photo.filename, ErrorCode(error.code), str(error), boxes)
+    if flaw := face.quality.flaw:
+        return Rejected(label, photo.filename, ErrorCode.LOW_QUALITY, flaw, [face.box])
+    record = FaceRecord(str(uuid4()), hashlib.sha256(photo.data).hexdigest(), astuple(face.box))
+    crop = Crop(face.jpeg, face.crop.landmarks, analyser.engine.detector.name, face.crop.whole)
+    return Accepted(label, photo.filename, record, FaceData(stack([face.views]), 0, lambda: crop))
 
 
 def best_matches(recogniser: Recogniser, photos: Sequence[Prepared]) -> dict[str, str]:
@@ -51,7 +72,7 @@ def best_matches(recogniser: Recogniser, photos: Sequence[Prepared]) -> dict[str
     with stage("match"):
         for photo in photos:
             if isinstance(photo, Accepted):
-                views = {name: rows[0] for name, rows in photo.material.views.items()}
+                views = {name: rows[0] for name, rows in photo.face_data.views.items()}
                 for person, score in recogniser.rank(views, top=1):
                     if score >= threshold:
                         matches[photo.face.id] = person
@@ -59,53 +80,45 @@ def best_matches(recogniser: Recogniser, photos: Sequence[Prepared]) -> dict[str
 
 
 def add_faces(
-    roster: Roster,
+    directory: PeopleDirectory,
     photos: Sequence[Prepared],
     matches: dict[str, str],
-    limits: Limits,
+    settings: Settings,
     any_case: bool,
 ) -> Edit[tuple[list[Enrolled], list[Rejected]]]:
     """The edit that stores the accepted photos, with what became of each photo."""
     enrolled, rejected = [], []
-    changed: dict[str, Entry] = {}
-    material = {}
+    changed: dict[str, PersonRecord] = {}
+    face_data = {}
     for photo in photos:
         if isinstance(photo, Rejected):
             rejected.append(photo)
             continue
         person = (
             changed.get(caseless(photo.label))
-            or roster.in_any_case(photo.label)
-            or person_for(roster, photo.label)
+            or directory.in_any_case(photo.label)
+            or person_for(directory, photo.label)
         )
         if not any_case:
             refuse_other_case(person, photo.label)
         stored = same_face(person, photo.face)
         try:
             if not stored:
-                changed[caseless(photo.label)] = with_faces(person, [photo.face], limits)
-                material[photo.face.id] = photo.material
+                changed[caseless(photo.label)] = with_faces(person, [photo.face], settings)
+                face_data[photo.face.id] = photo.face_data
         except Conflict as full:
-            rejected.append(Rejected(person.label, photo.filename, full.code, str(full), []))
+            rejected.append(
+                Rejected(person.label, photo.filename, ErrorCode.PERSON_FULL, str(full), [])
+            )
         else:
             # By the newest roster, so that someone erased meanwhile is not named.
-            other = roster.people.get(matches.get(photo.face.id, ""))
+            other = directory.people.get(matches.get(photo.face.id, ""))
             enrolled.append(_enrolled(photo, person, stored, other))
-    return Edit((enrolled, rejected), put=list(changed.values()), material=material)
-
-
-def _accept(face: Face, label: str, photo: Photo) -> Accepted:
-    if face.flaw:
-        raise UnusablePhoto("low_quality", face.flaw, [face.box])
-    left, top, right, bottom = map(int, face.box)
-    digest = hashlib.sha256(photo.data).hexdigest()
-    entry = FaceEntry(str(uuid4()), digest, (left, top, right, bottom))
-    crop = Crop(face.crop.image, face.crop.landmarks, face.crop.finder, face.crop.whole)
-    return Accepted(label, photo.filename, entry, Material(stack([face.views]), 0, lambda: crop))
+    return Edit((enrolled, rejected), put=list(changed.values()), face_data=face_data)
 
 
 def _enrolled(
-    photo: Accepted, person: Entry, stored: FaceEntry | None, other: Entry | None
+    photo: Accepted, person: PersonRecord, stored: FaceRecord | None, other: PersonRecord | None
 ) -> Enrolled:
     resembles = other.label if other and other.id != person.id else None
     warning = resembles and f"This face looks like {resembles!r}. Check that the label is right."

@@ -4,17 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import IO, Any, TypeVar
 
-from app.labels import valid_label, valid_metadata
-from app.service import backup, edits, enrolment, matching, restore
+from app.service import backup, enrolment, matching, restore
 from app.service.enrolment import Prepared
-from app.service.finder import locate
-from app.service.keeper import Keeper
-from app.service.options import Limits
+from app.service.labels import valid_label, valid_metadata
 from app.service.results import (
+    Audit,
     Enrolment,
-    Findings,
     Identification,
-    Located,
     ModelReport,
     ModelSummary,
     Page,
@@ -22,9 +18,14 @@ from app.service.results import (
     StoredPerson,
     Verification,
 )
-from app.service.roster import Roster, show_person
-from app.service.snapshot import Snapshot
+from app.service.state import edits
+from app.service.state.directory import PeopleDirectory, show_person
+from app.service.state.manager import GalleryManager
+from app.service.state.snapshot import Snapshot
+from app.settings import Settings
 from model.face import Face
+from model.recognition.results import Verdict
+from model.timing import stage
 
 T = TypeVar("T")
 
@@ -37,22 +38,26 @@ class Gallery:
     """
 
     def __init__(
-        self, keeper: Keeper, limits: Limits, rate: float, authorise: Callable[[], None]
+        self,
+        manager: GalleryManager,
+        settings: Settings,
+        rate: float,
+        authorise: Callable[[], None],
     ) -> None:
-        self.name, self.id = keeper.store.name, keeper.store.id
-        self._keeper, self._limits, self._rate = keeper, limits, rate
+        self.name, self.id = manager.store.name, manager.store.id
+        self._manager, self._settings, self._rate = manager, settings, rate
         self._authorise = authorise
 
     def check_access(self) -> None:
         """Raise if the gallery has been deleted, or the caller may no longer use it."""
         self._authorise()
-        self._keeper.store.head()
+        self._manager.store.head()
 
     # Recognition
 
     def check_label(self, label: str) -> None:
         """Raise if photos could not be enrolled under this label, before any work on them."""
-        edits.person_for(self._current().roster, valid_label(label))
+        edits.person_for(self._current().directory, valid_label(label))
 
     def enrol(self, photos: Sequence[Prepared], *, any_case: bool = False) -> Enrolment:
         """Store prepared photos as one change.
@@ -61,51 +66,50 @@ class Gallery:
         """
         matches = enrolment.best_matches(self._current().recogniser, photos)
         (enrolled, rejected), snapshot = self._write(
-            lambda roster: enrolment.add_faces(roster, photos, matches, self._limits, any_case)
+            lambda directory: enrolment.add_faces(
+                directory, photos, matches, self._settings, any_case
+            )
         )
         return Enrolment(enrolled, rejected, self._summary(snapshot))
 
     def identify(
-        self, faces: Sequence[Face], *, top: int = 3, rate: float | None = None
+        self,
+        faces: Sequence[Face],
+        *,
+        top: int = 3,
+        rate: float | None = None,
+        conceal: bool = False,
     ) -> Identification:
-        """Say who each of one photo's faces is."""
-        snapshot = self._current()
-        return matching.identify(snapshot, faces, top, self._summary(snapshot, rate))
-
-    def verify_images(
-        self, faces: Sequence[Face], reference: Face, *, rate: float | None = None
-    ) -> Verification:
-        """Compare faces with the face of another photo."""
+        """Say who each of one photo's faces is. `conceal` lists no candidate but a match."""
         snapshot = self._current()
         model = self._summary(snapshot, rate)
-        verdicts = matching.verify(snapshot, faces, reference, model)
-        return Verification(verdicts, Located(*locate(reference)), None, model)
+        return matching.identify(snapshot, faces, top, model, conceal=conceal)
+
+    def verify_photo(self, face: Face, other: Face, rate: float | None = None) -> Verification:
+        """Compare a face with the face of another photo."""
+        return self._verify(face, rate, lambda at, rate: at.recogniser.compare(face, other, rate))
 
     def verify_person(
-        self, faces: Sequence[Face], label: str, *, rate: float | None = None
+        self, face: Face, label: str, rate: float | None = None, *, conceal: bool = False
     ) -> Verification:
-        """Compare faces with an enrolled person."""
-        snapshot = self._current()
-        person, model = snapshot.roster.person(label), self._summary(snapshot, rate)
-        verdicts = matching.verify(snapshot, faces, matching.all_faces(snapshot, person), model)
-        return Verification(verdicts, None, person.label, model)
+        """Compare a face with an enrolled person. `conceal` hides whether the label is enrolled."""
 
-    def verify_claim(
-        self, faces: Sequence[Face], label: str, *, rate: float | None = None
-    ) -> Verification:
-        """Like `verify_person`, for a caller who must not learn whether the label is enrolled."""
-        snapshot = self._current()
-        model = self._summary(snapshot, rate)
-        return Verification(matching.verify_claim(snapshot, faces, label, model), None, None, model)
+        def verdict(snapshot: Snapshot, rate: float) -> Verdict:
+            if conceal:
+                return matching.verify_claim(snapshot, face, label, rate)
+            person = matching.faces_of(snapshot, snapshot.directory.person(label))
+            return snapshot.recogniser.verify(face, person, rate)
 
-    def verify_face(
-        self, faces: Sequence[Face], face_id: str, *, rate: float | None = None
-    ) -> Verification:
-        """Compare faces with one stored face."""
-        snapshot = self._current()
-        (person, row), model = snapshot.roster.face(face_id), self._summary(snapshot, rate)
-        verdicts = matching.verify(snapshot, faces, matching.one_face(snapshot, person, row), model)
-        return Verification(verdicts, None, person.label, model)
+        return self._verify(face, rate, verdict)
+
+    def verify_face(self, face: Face, face_id: str) -> Verification:
+        """Compare a face with one stored face."""
+
+        def verdict(snapshot: Snapshot, rate: float) -> Verdict:
+            stored = matching.faces_of(snapshot, *snapshot.directory.face(face_id))
+            return snapshot.recogniser.verify(face, stored, rate)
+
+        return self._verify(face, None, verdict)
 
     # People
 
@@ -113,14 +117,14 @@ class Gallery:
         self, offset: int = 0, limit: int | None = None, *, containing: str = ""
     ) -> Page[StoredPerson]:
         """In order of label. `containing` keeps the labels that hold a text, in any case."""
-        return self._current().roster.page_of_people(offset, limit, containing)
+        return self._current().directory.page_of_people(offset, limit, containing)
 
     def person(self, label: str) -> StoredPerson:
-        return show_person(self._current().roster.person(label))
+        return show_person(self._current().directory.person(label))
 
     def find_label(self, label: str) -> str | None:
         """The enrolled label that equals this one in any case."""
-        person = self._current().roster.in_any_case(label)
+        person = self._current().directory.in_any_case(label)
         return person.label if person else None
 
     def create_person(self, label: str) -> StoredPerson:
@@ -137,9 +141,9 @@ class Gallery:
     ) -> StoredPerson:
         """Rename, replace the metadata, or both. Only `merge` allows a label that is taken."""
         if metadata is not None:
-            metadata = valid_metadata(metadata, self._limits.max_metadata_bytes)
+            metadata = valid_metadata(metadata, self._settings.max_metadata_bytes)
         update = edits.Update(label if new_label is None else new_label, metadata, merge)
-        edit = partial(edits.update_person, label=label, update=update, limits=self._limits)
+        edit = partial(edits.update_person, label=label, update=update, settings=self._settings)
         return self._write(edit)[0]
 
     def delete_person(self, label: str) -> StoredPerson:
@@ -154,16 +158,19 @@ class Gallery:
 
     def faces(self, offset: int = 0, limit: int | None = None) -> Page[StoredFace]:
         """Everyone's faces, in order of label and then of enrolment."""
-        return self._current().roster.page_of_faces(offset, limit)
+        return self._current().directory.page_of_faces(offset, limit)
+
+    def label_of(self, face_id: str) -> str:
+        return self._current().directory.face(face_id)[0].label
 
     def face_image(self, face_id: str) -> bytes:
         """The stored crop, a JPEG."""
         self._authorise()
-        return self._keeper.crop(face_id).image
+        return self._manager.crop(face_id).image
 
     def move_face(self, face_id: str, label: str) -> StoredFace:
         """Give a face to another person, who is created if need be."""
-        edit = partial(edits.move_face, face_id=face_id, label=label, limits=self._limits)
+        edit = partial(edits.move_face, face_id=face_id, label=label, settings=self._settings)
         return self._write(edit)[0]
 
     def delete_face(self, face_id: str, *, keep_person: bool = False) -> StoredFace:
@@ -186,12 +193,14 @@ class Gallery:
     def report(self) -> ModelReport:
         """What the model has learned."""
         snapshot = self._current()
-        return ModelReport(self._summary(snapshot), snapshot.recogniser.report(self._rate))
+        return ModelReport(
+            **vars(self._summary(snapshot)), **vars(snapshot.recogniser.report(self._rate))
+        )
 
-    def audit(self) -> Findings:
+    def audit(self) -> Audit:
         """Faces that are probably mislabelled, and people who are probably enrolled twice."""
         snapshot = self._current()
-        found = matching.findings(snapshot, self._summary(snapshot))
+        found = matching.audit_gallery(snapshot, self._summary(snapshot))
         self.check_access()  # again, since a large gallery takes a while
         return found
 
@@ -200,31 +209,40 @@ class Gallery:
     def backup(self) -> Iterator[bytes]:
         """The gallery as a zip archive, in pieces. Nothing is locked between two pieces."""
         self._current()  # fail now, not after the first piece has gone out
-        return backup.stream(self._keeper, self.check_access)
+        return backup.stream(self._manager, self.check_access)
 
     def restore(self, archive: IO[bytes], *, replace: bool = False) -> ModelSummary:
         """Check a backup whole, then load it as one change. `archive` must be seekable."""
-        roster, engine = self._current().roster, self._keeper.engine
-        edit = restore.prepare(archive, roster, engine, replace, self._limits)
+        directory, engine = self._current().directory, self._manager.engine
+        edit = restore.prepare(archive, directory, engine, replace, self._settings)
         return self._summary(self._write(edit)[1])
 
+    def _verify(
+        self, face: Face, rate: float | None, compare: Callable[[Snapshot, float], Verdict]
+    ) -> Verification:
+        snapshot = self._current()
+        model = self._summary(snapshot, rate)
+        with stage("match"):
+            verdict = compare(snapshot, model.false_match_rate)
+        return Verification(**vars(verdict), box=face.box, model=model)
+
     def _current(self) -> Snapshot:
-        snapshot = self._keeper.current()
+        snapshot = self._manager.current()
         self._authorise()  # afterwards, since catching up with the store may take a while
         return snapshot
 
-    def _write(self, edit: Callable[[Roster], edits.Edit[T]]) -> tuple[T, Snapshot]:
-        def authorised(roster: Roster) -> edits.Edit[T]:
+    def _write(self, edit: Callable[[PeopleDirectory], edits.Edit[T]]) -> tuple[T, Snapshot]:
+        def authorised(directory: PeopleDirectory) -> edits.Edit[T]:
             self._authorise()  # when its turn comes, however long it has waited
-            return edit(roster)
+            return edit(directory)
 
-        return self._keeper.write(authorised)
+        return self._manager.write(authorised)
 
     def _summary(self, snapshot: Snapshot, rate: float | None = None) -> ModelSummary:
         return ModelSummary(
-            engine=self._keeper.engine.name,
+            engine=self._manager.engine.name,
             version=snapshot.head.sequence,
             false_match_rate=self._rate if rate is None else rate,
-            people=len(snapshot.roster.people),
-            faces=snapshot.roster.face_count,
+            people=len(snapshot.directory.people),
+            faces=snapshot.directory.face_count,
         )

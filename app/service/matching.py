@@ -1,43 +1,46 @@
-"""The recogniser's answers, with its ids and rows turned into labels and face ids."""
+"""Turns the recogniser's answers, which use ids and rows, into answers with labels and face ids."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.errors import Conflict, NotFound
-from app.service.finder import locate
+from app.service.errors import Conflict, NotFound
 from app.service.results import (
+    Audit,
     Candidate,
     EnrolledTwice,
-    Findings,
     Identification,
     Identified,
     Mislabelled,
     ModelSummary,
-    Verified,
 )
-from app.service.snapshot import Snapshot
-from app.service.timing import stage
-from model.audit import audit
+from app.service.state.snapshot import Snapshot
 from model.face import Face
-from model.person import Person
-from model.recogniser import why_not
-from storage.records import Entry
+from model.recognition.audit import audit
+from model.recognition.person import Person
+from model.recognition.recogniser import why_not
+from model.recognition.results import Verdict
+from model.timing import stage
+from storage.records import PersonRecord
 
 
 def identify(
-    snapshot: Snapshot, faces: Sequence[Face], top: int, model: ModelSummary
+    snapshot: Snapshot, faces: Sequence[Face], top: int, model: ModelSummary, *, conceal: bool
 ) -> Identification:
-    people, rate = snapshot.roster.people, model.false_match_rate
+    people, rate = snapshot.directory.people, model.false_match_rate
     with stage("match"):
         threshold = snapshot.recogniser.threshold(rate)
         matches = snapshot.recogniser.identify(faces, top=top, rate=rate)
     identified = [
         Identified(
-            *locate(face),
+            box=face.box,
             label=people[match.person].label if match.person else None,
             score=match.score,
             reason=match.reason,
-            candidates=[Candidate(people[c.person].label, c.score) for c in match.candidates],
+            candidates=[
+                Candidate(people[person].label, score)
+                for person, score in match.candidates
+                if person == match.person or not conceal
+            ],
             metadata=people[match.person].metadata if match.person else None,
         )
         for face, match in zip(faces, matches, strict=True)
@@ -45,48 +48,32 @@ def identify(
     return Identification(identified, threshold, model)
 
 
-def verify(
-    snapshot: Snapshot, faces: Sequence[Face], against: Face | Person, model: ModelSummary
-) -> list[Verified]:
-    with stage("match"):
-        verdicts = [snapshot.recogniser.verify(f, against, model.false_match_rate) for f in faces]
-    return [
-        Verified(*locate(face), verdict.match, verdict.score, verdict.threshold, verdict.reason)
-        for face, verdict in zip(faces, verdicts, strict=True)
-    ]
-
-
-def verify_claim(
-    snapshot: Snapshot, faces: Sequence[Face], label: str, model: ModelSummary
-) -> list[Verified]:
+def verify_claim(snapshot: Snapshot, face: Face, label: str, rate: float) -> Verdict:
     """Verify against a label in such a way that no match and no such person look the same."""
     try:
-        person, enrolled = all_faces(snapshot, snapshot.roster.person(label)), True
+        person, enrolled = faces_of(snapshot, snapshot.directory.person(label)), True
     except (NotFound, Conflict):
-        # The faces are still compared, with one of their own, so that the answer takes as long.
-        views = {v.view.name: faces[0].views[v.view.name][None] for v in snapshot.recogniser.voices}
-        person, enrolled = Person("", views), False
-    return [
-        verdict
-        if verdict.match and enrolled
-        else replace(verdict, match=False, score=0.0, reason=why_not(face))
-        for face, verdict in zip(faces, verify(snapshot, faces, person, model), strict=True)
-    ]
+        # The face is still compared, with itself, so that the answer takes as long.
+        views = snapshot.recogniser.views_of(face)
+        person, enrolled = Person("", {name: view[None] for name, view in views.items()}), False
+    verdict = snapshot.recogniser.verify(face, person, rate)
+    if verdict.match and enrolled:
+        return verdict
+    return replace(verdict, match=False, score=0.0, reason=why_not(face))
 
 
-def all_faces(snapshot: Snapshot, person: Entry) -> Person:
+def faces_of(snapshot: Snapshot, person: PersonRecord, row: int | None = None) -> Person:
+    """A person as the recogniser knows them, with all their faces or only the one in `row`."""
     if not person.faces:
         raise Conflict("no_faces", f"{person.label!r} has no faces yet. Enrol a photo first.")
-    return snapshot.recogniser.people[person.id]
+    known = snapshot.recogniser.people[person.id]
+    if row is None:
+        return known
+    return Person(person.id, {name: rows[row : row + 1] for name, rows in known.views.items()})
 
 
-def one_face(snapshot: Snapshot, person: Entry, row: int) -> Person:
-    views = all_faces(snapshot, person).views
-    return Person(person.id, {name: rows[row : row + 1] for name, rows in views.items()})
-
-
-def findings(snapshot: Snapshot, model: ModelSummary) -> Findings:
-    people, found = snapshot.roster.people, audit(snapshot.recogniser)
+def audit_gallery(snapshot: Snapshot, model: ModelSummary) -> Audit:
+    people, found = snapshot.directory.people, audit(snapshot.recogniser)
     mislabelled = [
         Mislabelled(
             face_id=people[item.person].faces[item.face].id,
@@ -101,4 +88,4 @@ def findings(snapshot: Snapshot, model: ModelSummary) -> Findings:
         EnrolledTwice(people[item.person].label, people[item.other].label, item.score)
         for item in found.duplicates
     ]
-    return Findings(mislabelled, duplicates, model)
+    return Audit(mislabelled, duplicates, model)

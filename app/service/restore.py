@@ -8,20 +8,22 @@ from uuid import uuid4
 
 import numpy as np
 
-from app.errors import Conflict, Invalid, ServiceError, TooLarge
-from app.labels import caseless, valid_label, valid_metadata
-from app.service.edits import Edit, Material
-from app.service.options import Limits
-from app.service.roster import Roster
-from app.service.snapshot import derive, views_fit
+from app.resources import MEGABYTE
+from app.service.errors import Conflict, Invalid, ServiceError, TooLarge
+from app.service.labels import caseless, valid_label, valid_metadata
+from app.service.state.directory import PeopleDirectory
+from app.service.state.edits import Edit, FaceData
+from app.service.state.snapshot import derive, views_fit
+from app.settings import Settings
 from model.engine import Engine
 from model.errors import BadImage, ModelError
-from model.picture import Picture
+from model.imaging.picture import Picture
+from model.options import PictureLimits
 from storage import records
 from storage.archive import ArchiveReader
 from storage.errors import Damaged, NewerFormat
 from storage.npz import Arrays
-from storage.records import Crop, Entry
+from storage.records import Crop, PersonRecord
 
 LONGEST_CROP = 1024
 LARGEST_DIRECTORY = 16 * 2**20
@@ -29,47 +31,47 @@ LARGEST_DIRECTORY = 16 * 2**20
 
 
 def prepare(
-    file: IO[bytes], roster: Roster, engine: Engine, overwrite: bool, limits: Limits
-) -> Callable[[Roster], Edit[None]]:
+    file: IO[bytes], directory: PeopleDirectory, engine: Engine, overwrite: bool, settings: Settings
+) -> Callable[[PeopleDirectory], Edit[None]]:
     """Check an archive whole, and return the edit that loads it."""
 
-    def refuse_loss(roster: Roster) -> None:
-        if roster.people and not overwrite:
+    def refuse_loss(directory: PeopleDirectory) -> None:
+        if directory.people and not overwrite:
             raise Conflict(
                 "gallery_not_empty",
                 "The gallery is not empty. Restore into an empty one, or "
                 "send replace=true, which drops them and brings back anyone erased since.",
             )
 
-    def edit(roster: Roster) -> Edit[None]:
-        refuse_loss(roster)
-        return Edit(None, backup.people, list(roster.people), backup.material)
+    def edit(directory: PeopleDirectory) -> Edit[None]:
+        refuse_loss(directory)
+        return Edit(None, backup.people, list(directory.people), backup.face_data)
 
-    refuse_loss(roster)
-    largest_directory = max(LARGEST_DIRECTORY, limits.max_restore_bytes // 512)
+    refuse_loss(directory)
+    largest_directory = max(LARGEST_DIRECTORY, settings.max_restore_mb * MEGABYTE // 512)
     try:
-        backup = _Backup(ArchiveReader(file, largest_directory), engine, limits)
+        backup = _CheckedArchive(ArchiveReader(file, largest_directory), engine, settings)
     except (Damaged, NewerFormat) as error:
         raise Invalid("bad_archive", f"{error} Nothing was restored.") from None
     return edit
 
 
-class _Backup:
+class _CheckedArchive:
     """An archive that has been checked whole. Its crops stay in it until they are stored."""
 
-    def __init__(self, archive: ArchiveReader, engine: Engine, limits: Limits) -> None:
-        if archive.size > limits.max_restore_bytes:
+    def __init__(self, archive: ArchiveReader, engine: Engine, settings: Settings) -> None:
+        if archive.size > settings.max_restore_mb * MEGABYTE:
             raise TooLarge(
                 "archive_too_large",
-                f"An archive may unpack to {limits.max_restore_bytes} bytes, and this one to "
-                f"{archive.size}.",
+                f"An archive may unpack to {settings.max_restore_mb} MB, and this one to "
+                f"{archive.size / MEGABYTE:.0f}.",
             )
-        self._archive, self._engine, self._limits = archive, engine, limits
+        self._archive, self._engine, self._settings = archive, engine, settings
         self._names = archive.people()
         self._read = lru_cache(maxsize=1)(self._read_person)
         self._example: Arrays = {}
-        self.people: list[Entry] = []
-        self.material: dict[str, Material] = {}
+        self.people: list[PersonRecord] = []
+        self.face_data: dict[str, FaceData] = {}
         self._check()  # before anyone is loaded, so that a fault at the end costs no memory
         for person in self._names:
             self._add(person)
@@ -78,14 +80,14 @@ class _Backup:
         """Check each person in turn, keeping only what tells whether one comes twice."""
         labels: set[str] = set()
         faces: set[str] = set()
-        limits = self._limits
+        settings = self._settings
         for person, name in self._names.items():
             try:
                 entry = self._archive.check_record(
                     person,
                     name,
-                    limits.max_faces_per_person,
-                    limits.max_metadata_bytes,
+                    settings.max_faces_per_person,
+                    settings.max_metadata_bytes,
                     partial(_check_crop, f"people/{name}"),
                 )
                 label = caseless(self._normalised(entry).label)
@@ -96,8 +98,8 @@ class _Backup:
             labels.add(label)
             faces.update(entry.face_ids)
 
-    def _normalised(self, entry: Entry) -> Entry:
-        metadata = valid_metadata(entry.metadata, self._limits.max_metadata_bytes)
+    def _normalised(self, entry: PersonRecord) -> PersonRecord:
+        metadata = valid_metadata(entry.metadata, self._settings.max_metadata_bytes)
         return replace(entry, label=valid_label(entry.label), metadata=metadata)
 
     def _add(self, person: str) -> None:
@@ -107,9 +109,9 @@ class _Backup:
         # A new id, since stores and replicas rely on a dropped id never coming back.
         self.people.append(replace(self._normalised(entry), id=str(uuid4())))
         for row, face in enumerate(entry.face_ids):
-            self.material[face] = Material(views, row, partial(self._crop, person, face))
+            self.face_data[face] = FaceData(views, row, partial(self._crop, person, face))
 
-    def _sent_views(self, entry: Entry) -> Arrays | None:
+    def _sent_views(self, entry: PersonRecord) -> Arrays | None:
         """The archive's own views, if they are like the first person's, which were derived here."""
         views = self._archive.views(self._names[entry.id], len(entry.faces), self._example)
         if not views or not views_fit(views, entry, self._engine):
@@ -118,7 +120,7 @@ class _Backup:
         sound = alike and all(np.isfinite(rows).all() for rows in views.arrays.values())
         return views.arrays if sound else None
 
-    def _read_person(self, person: str) -> tuple[Entry, dict[str, Crop]]:
+    def _read_person(self, person: str) -> tuple[PersonRecord, dict[str, Crop]]:
         name = self._names[person]
         return records.decode_person(self._archive.record(name), person, f"people/{name}")
 
@@ -130,7 +132,9 @@ def _check_crop(place: str, image: bytes) -> None:
     """One that cannot be decoded would stop a later change of engine, for every gallery."""
     try:
         # The format comes first, since `Picture` may decode any other to learn its size.
-        picture = Picture(image, LONGEST_CROP**2) if image.startswith(b"\xff\xd8") else None
+        picture = (
+            Picture(image, PictureLimits(megapixels=2)) if image.startswith(b"\xff\xd8") else None
+        )
         if picture is None or max(picture.size) > LONGEST_CROP:
             raise BadImage(f"A crop must be a JPEG of at most {LONGEST_CROP} pixels a side.")
         picture.resized(1 / 8)

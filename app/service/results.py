@@ -1,12 +1,16 @@
-"""What the service answers."""
+"""What the service answers. The native API sends these as they are, so /docs shows their words."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from model.face import Box
-from model.results import Report
+from pydantic import Field
+
+from app.error_codes import ErrorCode
+from model.box import Box
+from model.recognition.results import Reason, Report, Verdict
 
 T = TypeVar("T")
+Score = Annotated[float, Field(description="From 0 to 1; higher is a better match.")]
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Page(Generic[T]):
 
 @dataclass(frozen=True)
 class ModelSummary:
-    """The model that gave an answer. `version` counts the gallery's changes."""
+    """The model that gave the answer. `version` counts the gallery's changes."""
 
     engine: str
     version: int
@@ -27,9 +31,8 @@ class ModelSummary:
 
 
 @dataclass(frozen=True)
-class ModelReport:
-    model: ModelSummary
-    learned: Report
+class ModelReport(Report, ModelSummary):
+    """What a gallery's model has learned, and how often it expects to be wrong."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class GallerySummary:
 class StoredFace:
     """`box` is where the face was in the photo that it came from."""
 
-    id: str
+    face_id: str
     label: str
     box: Box
 
@@ -58,24 +61,22 @@ class StoredPerson:
 
 @dataclass(frozen=True)
 class Enrolled:
-    """`resembles` is another enrolled person whom the photo matches; `warning` says so in words."""
-
     label: str
     face_id: str
     filename: str
     box: Box
-    duplicate: bool
-    resembles: str | None
+    duplicate: Annotated[bool, Field(description="The person already had this very face.")]
+    resembles: Annotated[str | None, Field(description="Another person whom the photo matches.")]
     warning: str | None
 
 
 @dataclass(frozen=True)
 class Rejected:
-    """`code` is that of an UnusablePhoto or a ModelError, or person_full."""
+    """`boxes` are the faces that were found, largest first, for `face=<index>`."""
 
     label: str
     filename: str
-    code: str
+    code: ErrorCode
     message: str
     boxes: list[Box]
 
@@ -88,58 +89,33 @@ class Enrolment:
 
 
 @dataclass(frozen=True)
-class Located:
-    """Where a face is, in pixels of the upright picture. There are five landmarks or none."""
-
-    box: Box
-    landmarks: list[tuple[float, float]]
-    confidence: float
-
-
-@dataclass(frozen=True)
-class Detected(Located):
-    quality: float
-
-
-@dataclass(frozen=True)
 class Candidate:
     label: str
-    score: float
+    score: Score
 
 
 @dataclass(frozen=True)
-class Identified(Located):
-    """With a `label` comes that person's `metadata`; without one comes the `reason`."""
+class Identified:
+    """`label` is null for anyone who is not surely an enrolled person, and `reason` says why."""
 
+    box: Box
     label: str | None
-    score: float
-    reason: str | None
-    candidates: list[Candidate]
+    score: Score
+    reason: Reason | None
+    candidates: Annotated[list[Candidate], Field(description="Best first. Never proof of a name.")]
     metadata: dict[str, Any] | None
 
 
 @dataclass(frozen=True)
 class Identification:
     faces: list[Identified]
-    threshold: float
+    threshold: Score
     model: ModelSummary
 
 
 @dataclass(frozen=True)
-class Verified(Located):
-    match: bool
-    score: float
-    threshold: float
-    reason: str | None
-
-
-@dataclass(frozen=True)
-class Verification:
-    """At least one face, compared with another picture's `reference` or with `label`'s faces."""
-
-    faces: list[Verified]
-    reference: Located | None
-    label: str | None
+class Verification(Verdict):
+    box: Box
     model: ModelSummary
 
 
@@ -147,7 +123,7 @@ class Verification:
 class Mislabelled:
     face_id: str
     label: str
-    score: float
+    score: Score
     resembles: str | None
     resembles_score: float | None
 
@@ -156,11 +132,11 @@ class Mislabelled:
 class EnrolledTwice:
     label: str
     other: str
-    score: float
+    score: Score
 
 
 @dataclass(frozen=True)
-class Findings:
+class Audit:
     mislabelled: list[Mislabelled]
     duplicates: list[EnrolledTwice]
     model: ModelSummary

@@ -6,15 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
-from app.errors import Conflict
-from app.labels import valid_gallery_name
-from app.service.finder import Finder, locate
+from app.service.errors import Conflict
 from app.service.gallery import Gallery
-from app.service.keeper import Keeper
-from app.service.options import DEFAULT_LIMITS, DEFAULT_SEARCH, Limits, Search
-from app.service.results import Detected, GallerySummary
-from app.service.snapshot import Progress
-from app.service.timing import stage
+from app.service.labels import valid_gallery_name
+from app.service.results import GallerySummary
+from app.service.state.manager import GalleryManager
+from app.service.state.snapshot import Progress
+from app.settings import Settings
+from model.analysis import Analyser
 from model.engine import Engine
 from storage.errors import Damaged, GalleryNotFound, StorageError, Unavailable
 from storage.store import Head, Store
@@ -27,33 +26,31 @@ log = logging.getLogger(__name__)
 
 
 class Service:
-    """Loads every gallery, so it is warm once made.
+    """Loads every gallery when it is made, so that no request has to wait for one.
 
     `notice` is something that the owner should know, such as a fall back to the classic engine.
-    `store.records`, `put_record` and `delete_record` keep small service-wide records, such as keys.
     """
 
     def __init__(
         self,
         store: Store,
         engine: Engine,
-        limits: Limits = DEFAULT_LIMITS,
+        settings: Settings,
         *,
-        rate: float | None = None,
         notice: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.store, self.engine, self.limits, self.notice = store, engine, limits, notice
-        self.rate = engine.default_rate if rate is None else rate
-        self.finder = Finder(engine, limits)
-        self._keepers: dict[str, Keeper] = {}  # by the gallery's id
+        self.store, self.engine, self.settings, self.notice = store, engine, settings, notice
+        self.rate = settings.false_match_rate or engine.default_rate
+        self.analyser = Analyser(engine, settings.picture_limits)
+        self._managers: dict[str, GalleryManager] = {}  # by the gallery's id
         self._reported: set[Head] = set()
         store.create_gallery(DEFAULT_GALLERY)
         self._default_id = store.gallery(DEFAULT_GALLERY).id
         for name in store.galleries():
-            self._keeper(name).current(progress)
+            self._manager(name).current(progress)
         # A default rate that cannot be promised stops the start, not every later request.
-        self._keeper(DEFAULT_GALLERY).current().recogniser.threshold(self.rate)
+        self._manager(DEFAULT_GALLERY).current().recogniser.threshold(self.rate)
         self._closing = threading.Event()
         self._upkeep = threading.Thread(target=self._keep_up, name="upkeep", daemon=True)
         self._upkeep.start()
@@ -66,19 +63,19 @@ class Service:
         Once it is deleted, every call on it raises GalleryNotFound, whoever takes the name.
         `authorise` is called before each use of it, and raises if the caller has lost the right.
         """
-        return Gallery(self._keeper(name), self.limits, self.rate, authorise)
+        return Gallery(self._manager(name), self.settings, self.rate, authorise)
 
     def galleries(self, *, wait: bool = True) -> list[GallerySummary]:
         """Every gallery's size. One that is damaged, or not waited for, is as it was last seen."""
         summaries = []
         for name in sorted(self.store.galleries()):
             with suppress(GalleryNotFound):
-                keeper = self._keeper(name)
+                manager = self._manager(name)
                 with suppress(Damaged):
                     if wait:
-                        keeper.current()
-                if snapshot := keeper.last_known:
-                    people, faces = len(snapshot.roster.people), snapshot.roster.face_count
+                        manager.current()
+                if snapshot := manager.last_known:
+                    people, faces = len(snapshot.directory.people), snapshot.directory.face_count
                     summaries.append(GallerySummary(name, people, faces, snapshot.head.sequence))
         return summaries
 
@@ -94,12 +91,6 @@ class Service:
             )
         self.store.delete_gallery(name)
 
-    def detect(self, image: bytes, search: Search = DEFAULT_SEARCH) -> list[Detected]:
-        """The faces in a picture, largest first."""
-        faces = self.finder.faces(image, search)
-        with stage("match"):
-            return [Detected(*locate(face), float(face.quality)) for face in faces]
-
     def ready(self) -> bool:
         """Whether requests can be answered: false while the database is out of reach."""
         try:
@@ -114,8 +105,8 @@ class Service:
             return
         self._closing.set()
         self._upkeep.join()
-        for keeper in list(self._keepers.values()):
-            keeper.checkpoint()
+        for manager in list(self._managers.values()):
+            manager.checkpoint()
         self.store.close()
 
     def __enter__(self) -> Self:
@@ -124,24 +115,24 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _keeper(self, name: str) -> Keeper:
+    def _manager(self, name: str) -> GalleryManager:
         # The default gallery cannot be deleted, so it is known even while the database is away.
-        if name == DEFAULT_GALLERY and (default := self._keepers.get(self._default_id)):
+        if name == DEFAULT_GALLERY and (default := self._managers.get(self._default_id)):
             return default
         stored = self.store.gallery(name)
-        known = self._keepers.get(stored.id)
-        return known or self._keepers.setdefault(stored.id, Keeper(stored, self.engine))
+        known = self._managers.get(stored.id)
+        return known or self._managers.setdefault(stored.id, GalleryManager(stored, self.engine))
 
     def _keep_up(self) -> None:
         """Checkpoint idle galleries, and follow other replicas even when no request comes."""
         while not self._closing.wait(UPKEEP_SECONDS):
-            known = set(self._keepers)
+            known = set(self._managers)
             try:
                 heads = self.store.galleries()
             except StorageError:
                 continue
             for deleted in known - {head.gallery_id for head in heads.values()}:
-                del self._keepers[deleted]
+                del self._managers[deleted]
             self._reported &= set(heads.values())
             for name, head in heads.items():
                 if head not in self._reported:
@@ -150,10 +141,10 @@ class Service:
     def _keep_one_up(self, name: str, head: Head) -> None:
         """A failure is logged once for each state of the gallery, and stops no other's upkeep."""
         try:
-            keeper = self._keepers.get(head.gallery_id) or self._keeper(name)
-            if not keeper.last_known or keeper.last_known.head != head:
-                keeper.current()
-            keeper.checkpoint(idle=IDLE_SECONDS)
+            manager = self._managers.get(head.gallery_id) or self._manager(name)
+            if not manager.last_known or manager.last_known.head != head:
+                manager.current()
+            manager.checkpoint(idle=IDLE_SECONDS)
         except (Unavailable, GalleryNotFound):
             pass
         except Exception as error:

@@ -5,7 +5,7 @@ import onnx
 import pytest
 from PIL import ImageOps
 
-from model.downloads import YUNET
+from model.networks.downloads import YUNET
 from tests.engines import models
 from tests.faces import encode, photo
 from tests.server import facecca

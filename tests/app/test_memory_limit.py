@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.memory_limit import MEGABYTE, decoding_share, memory_limit
+from app.resources import MEGABYTE, decoding_share, memory_limit
 from app.settings import Settings
 
 LIMIT = str(512 * MEGABYTE)

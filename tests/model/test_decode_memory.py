@@ -15,7 +15,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from model.errors import ImageTooLarge
-from model.picture import Picture, read_header
+from model.imaging.picture import Picture, read_header
+from model.options import PictureLimits
 from tests.faces import encode, photo
 
 pillow_heif.register_heif_opener()
@@ -84,7 +85,7 @@ def status(field):
 
 def print_peaks(folder):
     """Runs in a process of its own, where no freed memory lies ready for reuse."""
-    from app.api.decoding import tune_allocator
+    from app.api.uploads.decoding import tune_allocator
 
     tune_allocator(MEGABYTE)
     peaks = {}
@@ -113,7 +114,7 @@ def test_the_estimate_covers_the_peak_without_much_to_spare(tmp_path):
 def test_an_image_that_needs_too_much_is_refused_before_decoding():
     header_only = separate_scans(8160, 6120)[:200]
     with pytest.raises(ImageTooLarge, match=r"JPEG of 8160×6120 pixels needs 3\d\d MB .* 240 MB"):
-        Picture(header_only, max_memory=240 * MEGABYTE)
+        Picture(header_only, PictureLimits(decoding_bytes=240 * MEGABYTE))
 
 
 def test_a_tiffs_tiles_count_however_small_the_image_is():
@@ -122,4 +123,4 @@ def test_a_tiffs_tiles_count_however_small_the_image_is():
     entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
     data = b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
     with pytest.raises(ImageTooLarge):
-        Picture(data, max_memory=240 * MEGABYTE)
+        Picture(data, PictureLimits(decoding_bytes=240 * MEGABYTE))

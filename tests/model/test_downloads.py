@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from model.downloads import Download, checked, fetch_networks
 from model.errors import NetworkUnavailable
+from model.networks.downloads import Download, checked, fetch_networks
 from tests.proxies import socks_proxy, use_proxies
 
 CONTENT = b"weights " * 1000

@@ -1,13 +1,19 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
 from model.errors import TooManyFaces
-from model.recogniser import Recogniser
-from tests.engines import engine, face, look, subject
+from model.recognition.recogniser import Recogniser
+from tests.engines import analyse, engine, face, subject
 from tests.faces import group, orl, photo
 
-finders = pytest.mark.parametrize("name", ["classic", "deep"])
+detectors = pytest.mark.parametrize("name", ["classic", "deep"])
+
+
+def stored(name, found):
+    return found.jpeg, found.crop.landmarks, engine(name).detector.name, found.crop.whole
 
 
 def who(name, faces):
@@ -15,82 +21,87 @@ def who(name, faces):
     return [match.person for match in model.identify(faces)]
 
 
-@finders
+@detectors
 @pytest.mark.parametrize("angle", [90, 180, 270])
 def test_a_turned_photo_with_no_tag_is_recognised_where_it_lies(name, angle):
     wide = Image.new("RGB", (600, 320), "grey")
     wide.paste(photo(2, 1))
     marker = Image.new("1", wide.size)
-    marker.paste(1, face(name, 2, 1).box)
-    faces = look(name, wide.rotate(angle, expand=True))
+    marker.paste(1, astuple(face(name, 2, 1).box))
+    faces = analyse(name, wide.rotate(angle, expand=True))
     assert who(name, faces) == ["2"]
-    assert faces[0].box == pytest.approx(marker.rotate(angle, expand=True).getbbox(), abs=15)
+    assert astuple(faces[0].box) == pytest.approx(
+        marker.rotate(angle, expand=True).getbbox(), abs=15
+    )
 
 
-@finders
+@detectors
 @pytest.mark.parametrize("width", [92, 300, 1200])
 def test_tight_crops_and_close_ups_are_recognised(name, width):
-    assert who(name, look(name, orl(2, 1).resize((width, width * 112 // 92)))) == ["2"]
+    assert who(name, analyse(name, orl(2, 1).resize((width, width * 112 // 92)))) == ["2"]
 
 
-@finders
+@detectors
 def test_small_faces_in_a_large_photo_are_all_found_largest_first(name):
     canvas = Image.new("RGB", (4032, 3024), "grey")
     for index, number in enumerate((2, 3, 4)):
         side = 220 + 90 * index
         canvas.paste(photo(number, 1).resize((side, side * 8 // 7)), (300 + 1200 * index, 900))
-    assert who(name, look(name, canvas)) == ["4", "3", "2"]
+    assert who(name, analyse(name, canvas)) == ["4", "3", "2"]
 
 
 def test_min_face_reaches_smaller_faces():
     canvas = Image.new("RGB", (1920, 1080), "grey")
     canvas.paste(photo(4, 1).resize((49, 56)), (900, 500))
-    assert len(look("deep", canvas, min_face=15)) == 1
-    assert look("deep", canvas, min_face=80) == []
-    assert look("deep", photo(2, 1), min_face=300) == []
+    assert len(analyse("deep", canvas, min_face=15)) == 1
+    assert analyse("deep", canvas, min_face=80) == []
+    assert analyse("deep", photo(2, 1), min_face=300) == []
 
 
-@finders
+@detectors
 def test_too_many_faces_are_refused(name):
     with pytest.raises(TooManyFaces, match="limit is 2"):
-        look(name, group([(2, 1), (3, 1), (4, 1)]), max_faces=2)
+        analyse(name, group([(2, 1), (3, 1), (4, 1)]), max_faces=2)
 
 
-@finders
+@detectors
 @pytest.mark.parametrize("size", [(1, 1), (1, 900), (5000, 2), (640, 480)])
 def test_a_blank_picture_of_any_shape_has_no_face(name, size):
     blank = Image.new("RGB", size, "grey")
-    assert look(name, blank) == []
-    assert look(name, blank, detect=False, keep=True)[0].flaw
+    assert analyse(name, blank) == []
+    assert analyse(name, blank, detect=False, to_enrol=True)[0].quality.flaw
 
 
-@finders
+@detectors
 @pytest.mark.parametrize("detect", [True, False])
 def test_hopeless_photos_have_a_reason_and_ordinary_ones_have_none(name, detect):
-    [tiny] = look(name, orl(3, 1).resize((22, 28)), detect=detect, min_face=10)
-    [blurred] = look(name, photo(4, 1).filter(ImageFilter.GaussianBlur(8)), detect=detect)
-    [ordinary] = look(name, photo(2, 1), detect=detect)
-    assert "pixels wide" in tiny.flaw
-    assert blurred.flaw
-    assert ordinary.flaw is None
-    assert ordinary.quality > blurred.quality
+    [tiny] = analyse(name, orl(3, 1).resize((22, 28)), detect=detect, min_face=10)
+    [blurred] = analyse(name, photo(4, 1).filter(ImageFilter.GaussianBlur(8)), detect=detect)
+    [ordinary] = analyse(name, photo(2, 1), detect=detect)
+    assert "pixels wide" in tiny.quality.flaw
+    assert blurred.quality.flaw
+    assert ordinary.quality.flaw is None
+    assert ordinary.quality.score > blurred.quality.score
 
 
-@finders
+@detectors
 def test_a_crop_is_never_refused_for_its_light(name):
-    assert look(name, orl(2, 1).point(lambda value: value // 12), detect=False)[0].flaw is None
+    assert (
+        analyse(name, orl(2, 1).point(lambda value: value // 12), detect=False)[0].quality.flaw
+        is None
+    )
 
 
 @pytest.mark.parametrize("name", ["paper", "classic", "deep"])
 @pytest.mark.parametrize("detect", [True, False])
 def test_a_stored_crop_gives_the_very_same_views_again(name, detect):
-    [found] = look(name, photo(2, 1), detect=detect, keep=True)
-    np.testing.assert_equal(engine(name).views_of(found.crop), dict(found.views))
+    [found] = analyse(name, photo(2, 1), detect=detect, to_enrol=True)
+    np.testing.assert_equal(engine(name).views_of(*stored(name, found)), dict(found.views))
 
 
 @pytest.mark.parametrize(("old", "new"), [("classic", "deep"), ("deep", "classic")])
 def test_another_engine_recognises_a_stored_crop(old, new):
     model = Recogniser(engine(new), [subject(new, number) for number in (2, 3, 4)])
-    [best] = model.rank(engine(new).views_of(face(old, 3, 1).crop), 1)
+    [best] = model.rank(engine(new).views_of(*stored(old, face(old, 3, 1))), 1)
     assert best.person == "3"
     assert best.score > model.threshold()

@@ -7,13 +7,13 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
-from model.crop import BLANK
-from model.embedder import Description, Embedder
 from model.errors import NetworkUnavailable
-from model.runtime import CPU, Network
+from model.imaging.crop import BLANK
+from model.networks.runtime import CPU, Network
+from model.views.embedder import Embedder, NetworkDescription
 
 CUDA = "CUDAExecutionProvider"
-DESCRIPTION = Description(
+DESCRIPTION = NetworkDescription(
     file="own.onnx", channels="RGB", mean=(128, 128, 128), std=(128, 128, 128), quantise=True
 )
 

@@ -8,9 +8,10 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
-from model.decode import decode
 from model.errors import BadImage, ImageTooLarge
-from model.picture import Picture
+from model.imaging.decode import decode
+from model.imaging.picture import Picture
+from model.options import PictureLimits
 from tests.faces import encode, photo
 
 pillow_heif.register_heif_opener()
@@ -128,7 +129,7 @@ def test_random_damage_gives_pixels_or_a_clear_error(format):
         for place in random.integers(0, 200, 3):
             data[place] = random.integers(256)
         try:
-            outcomes.add(Picture(bytes(data), 10**6).resized(0.5).shape[2])
+            outcomes.add(Picture(bytes(data), PictureLimits(megapixels=1)).resized(0.5).shape[2])
         except (BadImage, ImageTooLarge):
             outcomes.add("refused")
     assert outcomes <= {3, "refused"}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
-from model import recogniser
-from model.audit import audit
 from model.errors import UnsupportedRate
-from model.recogniser import Recogniser
-from tests.engines import engine, face, look, person, subject
+from model.recognition import recogniser
+from model.recognition.audit import audit
+from model.recognition.recogniser import Recogniser
+from tests.engines import analyse, engine, face, person, subject
 from tests.faces import group, orl, photo
 
 every_engine = pytest.mark.parametrize("name", ["paper", "classic", "deep"])
@@ -76,12 +76,12 @@ def test_people_are_named_and_strangers_are_not(name):
 def test_what_is_no_face_gets_no_name(name):
     noise = np.random.default_rng(0).integers(0, 256, (112, 92), np.uint8)
     for image in (Image.fromarray(noise), *(Image.new("L", (92, 112), v) for v in (0, 128, 255))):
-        assert named(gallery(name), *look(name, image, detect=False)) == [None]
+        assert named(gallery(name), *analyse(name, image, detect=False)) == [None]
 
 
 @good_engines
 def test_a_name_goes_to_one_face_of_a_photo(name):
-    faces = sorted(look(name, group([(2, 4), (2, 1), (3, 1)])), key=lambda each: each.box)
+    faces = sorted(analyse(name, group([(2, 4), (2, 1), (3, 1)])), key=lambda each: each.box)
     matches = gallery(name).identify(faces)
     assert [(m.person, m.reason) for m in matches] == [
         (None, "ambiguous"),
@@ -133,20 +133,20 @@ def test_the_threshold_rises_when_people_resemble_each_other():
 
 def test_blurred_strangers_do_not_verify_as_each_other():
     blurred = [photo(n, 1).filter(ImageFilter.GaussianBlur(7)) for n in PEOPLE]
-    faces = [look("deep", image, detect=False)[0] for image in blurred]
+    faces = [analyse("deep", image, detect=False)[0] for image in blurred]
     model = Recogniser(engine("deep"))
-    verdicts = [model.verify(a, b) for a in faces for b in faces if a is not b]
+    verdicts = [model.compare(a, b) for a in faces for b in faces if a is not b]
     assert {(verdict.match, verdict.reason) for verdict in verdicts} == {(False, "low_quality")}
-    assert model.verify(face("deep", 2, 1), face("deep", 2, 2)).match
+    assert model.compare(face("deep", 2, 1), face("deep", 2, 2)).match
 
 
 @every_engine
 @pytest.mark.parametrize("detect", [True, False])
 def test_two_strangers_from_one_camera_do_not_verify(name, detect):
-    faces = [look(name, orl(number, 1), detect=detect)[0] for number in PEOPLE]
+    faces = [analyse(name, orl(number, 1), detect=detect)[0] for number in PEOPLE]
     model = Recogniser(engine(name))
-    assert not any(model.verify(a, b).match for a, b in pairwise(faces))
-    assert model.verify(faces[0], faces[0]).match
+    assert not any(model.compare(a, b).match for a, b in pairwise(faces))
+    assert model.compare(faces[0], faces[0]).match
 
 
 @pytest.fixture(scope="module", params=[2, 5], ids=["two photos", "five"])
@@ -154,7 +154,7 @@ def in_harsh_light(request):
     def in_shadow(number, photo):
         light = np.linspace(0, 1, 92)[:: (-1) ** photo] ** 4 * 0.3 + 0.02
         dim = Image.fromarray((np.asarray(orl(number, photo)) * light).astype(np.uint8))
-        return look("deep", dim, detect=False)[0]
+        return analyse("deep", dim, detect=False, to_enrol=True)[0]
 
     photos = range(1, request.param + 1)
     return Recogniser(
@@ -171,7 +171,7 @@ def test_a_masked_enrolment_attracts_no_masked_stranger_through_texture(in_harsh
     def masked(number, photo):
         image = orl(number, photo).copy()
         ImageDraw.Draw(image).polygon([(8, 66), (46, 60), (84, 66), (72, 110), (20, 110)], 10)
-        return look("deep", image, detect=False)[0]
+        return analyse("deep", image, detect=False, to_enrol=True)[0]
 
     model = in_harsh_light.changed([person("masked", [masked(16, each) for each in (1, 2, 3)])])
     assert "texture" in model.weights
@@ -189,8 +189,8 @@ def test_one_person_under_three_labels_locks_no_one_out():
 def test_a_shortlist_finds_whom_the_full_search_finds(name, monkeypatch):
     probes = [face(name, number, 1) for number in PEOPLE]
     full = [gallery(name).rank(each.views, 1)[0] for each in probes]
-    monkeypatch.setattr(recogniser, "EVERYONE", 4)
-    monkeypatch.setattr(recogniser, "SHORTLIST", 3)
+    monkeypatch.setattr(recogniser, "MAX_FULL_SCAN", 4)
+    monkeypatch.setattr(recogniser, "SHORTLIST_SIZE", 3)
     short = [gallery(name).rank(each.views, 1)[0] for each in probes]
     assert [each.person for each in short] == [each.person for each in full]
     assert [each.score for each in short] == pytest.approx([each.score for each in full], abs=1e-5)

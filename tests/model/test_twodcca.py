@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from model import reference
-from model.twodcca import Sums, canonical_directions
+from model.cca import reference
+from model.cca.twodcca import Sums, canonical_directions
 
 seeded = settings(derandomize=True, max_examples=25, deadline=None, database=None)
 sizes = st.lists(st.integers(1, 4), min_size=2, max_size=5)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from storage import disk
+from storage.files import disk
 
 
 class Crash(BaseException):

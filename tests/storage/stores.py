@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from app.service.opening import open_store
-from storage.records import Crop, Entry, FaceEntry, Views, decode_person
+from storage.records import Crop, FaceRecord, PersonRecord, Views, decode_person
 from storage.store import Change, Put
 
 
@@ -29,9 +29,10 @@ def reopen(database_url, tmp_path):
 def someone(label, faces=("a",), id=None):
     """The crop and the views of a face are bytes that a search of the files can find."""
     entries = [
-        FaceEntry(str(uuid4()), hashlib.sha256(f.encode()).hexdigest(), (0, 0, 9, 9)) for f in faces
+        FaceRecord(str(uuid4()), hashlib.sha256(f.encode()).hexdigest(), (0, 0, 9, 9))
+        for f in faces
     ]
-    entry = Entry(id or str(uuid4()), label, {"team": "Ünï\0"}, tuple(entries))
+    entry = PersonRecord(id or str(uuid4()), label, {"team": "Ünï\0"}, tuple(entries))
     crops = {
         face.id: Crop(f"crop {label} {name}\0".encode(), np.ones((5, 2), np.float32), "eyes", False)
         for face, name in zip(entries, faces, strict=True)

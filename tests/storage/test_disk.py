@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from storage import disk
+from storage.files import disk
 from tests.faces import encode, photo
 
 # As on a shared folder of a virtual machine: files can be synced, but folders cannot.

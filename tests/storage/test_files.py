@@ -10,7 +10,7 @@ import pytest
 
 from storage import npz
 from storage.errors import Damaged, InUse, NewerFormat
-from storage.files import FileStore
+from storage.files.store import FileStore
 from storage.records import decode_person, encode_person
 from tests.storage.faults import failing
 from tests.storage.stores import commit, contents, holding, someone

@@ -3,37 +3,39 @@
 from fastapi import APIRouter
 
 from app.api import schemas
-from app.api.call import Call
-from app.api.gate import GatedRoute, allow
+from app.api.auth.keys import Grant
+from app.api.authenticated_route import AuthenticatedRoute, allow
 from app.api.inputs import KeyRequest
-from app.api.keys import Grant
+from app.api.request import ApiRequest
 
-router = APIRouter(route_class=GatedRoute, tags=["Keys"])
+router = APIRouter(route_class=AuthenticatedRoute, tags=["Keys"])
 
 
 @router.get("/me", response_model=schemas.Key)
 @allow("identify", gallery=False)
-async def show_own_key(call: Call) -> Grant:
+async def show_own_key(request: ApiRequest) -> Grant:
     """What the key of this request may do."""
-    return call.grant
+    return request.grant
 
 
 @router.get("/keys")
-async def list_keys(call: Call) -> schemas.Keys:
+async def list_keys(request: ApiRequest) -> schemas.KeyList:
     """The keys that the owner has made, oldest first, without their secrets."""
-    return schemas.Keys.model_validate({"keys": await call.errand(call.context.keys.grants)})
+    return schemas.KeyList.model_validate(
+        {"keys": await request.run_io(request.context.keys.grants)}
+    )
 
 
 @router.post("/keys", status_code=201)
-async def create_key(call: Call, wanted: KeyRequest) -> schemas.NewKey:
+async def create_key(request: ApiRequest, wanted: KeyRequest) -> schemas.NewKey:
     """Make a key for one gallery: `manage` for a tenant, `identify` for a kiosk or a camera."""
-    key, grant = await call.errand(
-        lambda: call.context.keys.create(wanted.role, wanted.gallery, wanted.name)
+    key, grant = await request.run_io(
+        lambda: request.context.keys.create(wanted.role, wanted.gallery, wanted.name)
     )
     return schemas.NewKey(key=key, **vars(grant))
 
 
 @router.delete("/keys/{id}", status_code=204)
-async def revoke_key(call: Call, id: str) -> None:
+async def revoke_key(request: ApiRequest, id: str) -> None:
     """Revoke a key. Its very next request is refused."""
-    await call.errand(lambda: call.context.keys.revoke(id))
+    await request.run_io(lambda: request.context.keys.revoke(id))

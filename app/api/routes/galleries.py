@@ -10,68 +10,71 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from app.api import schemas
-from app.api.call import Call
-from app.api.gate import GatedRoute, allow
+from app.api.authenticated_route import AuthenticatedRoute, allow
+from app.api.errors import invalid, too_large
 from app.api.inputs import BINARY, takes
-from app.api.refusals import invalid, too_large
-from app.service.results import Findings, ModelSummary
-from app.settings import MEGABYTE
+from app.api.request import ApiRequest
+from app.resources import MEGABYTE
+from app.service.results import Audit, GallerySummary, ModelReport, ModelSummary
 from storage.errors import DiskFailure
 
 BYTES_PER_CHECK = 8 * MEGABYTE  # of an upload, between two checks that its key still works
 
-router = APIRouter(route_class=GatedRoute, tags=["Galleries"])
+router = APIRouter(route_class=AuthenticatedRoute, tags=["Galleries"])
 
 
 @router.get("/galleries")
 @allow("manage", gallery=False)
-async def list_galleries(call: Call) -> schemas.Galleries:
+async def list_galleries(request: ApiRequest) -> schemas.Galleries:
     """The galleries that this key may use."""
-    service, gallery = call.context.service, call.gallery
-    if call.grant.gallery is None:
-        return schemas.Galleries.model_validate({"galleries": await call.errand(service.galleries)})
-    return schemas.Galleries(galleries=[_listed(gallery.name, await call.errand(gallery.summary))])
+    service, gallery = request.context.service, request.gallery
+    if request.grant.gallery is None:
+        return schemas.Galleries.model_validate(
+            {"galleries": await request.run_io(service.galleries)}
+        )
+    return schemas.Galleries(
+        galleries=[_listed(gallery.name, await request.run_io(gallery.summary))]
+    )
 
 
 @router.put(
     "/galleries/{name}",
     status_code=201,
-    responses={200: {"model": schemas.Gallery, "description": "It was already there"}},
+    responses={200: {"model": GallerySummary, "description": "It was already there"}},
 )
-async def create_gallery(call: Call, name: str, response: Response) -> schemas.Gallery:
+async def create_gallery(request: ApiRequest, name: str, response: Response) -> GallerySummary:
     """Make an empty gallery, with a model of its own."""
-    service = call.context.service
-    if not await call.errand(lambda: service.create_gallery(name)):
+    service = request.context.service
+    if not await request.run_io(lambda: service.create_gallery(name)):
         response.status_code = 200
-    return _listed(name, await call.errand(lambda: service.gallery(name).summary()))
+    return _listed(name, await request.run_io(lambda: service.gallery(name).summary()))
 
 
 @router.delete("/galleries/{name}", status_code=204)
-async def erase_gallery(call: Call, name: str) -> None:
+async def erase_gallery(request: ApiRequest, name: str) -> None:
     """Erase a gallery and everyone in it, and revoke its keys."""
 
     def erase() -> None:
-        call.context.service.delete_gallery(name)
-        call.context.keys.discard_dead()
+        request.context.service.delete_gallery(name)
+        request.context.keys.discard_dead()
 
-    await call.errand(erase)
+    await request.run_io(erase)
 
 
 @router.get("/model")
 @allow("manage")
-async def show_model(call: Call) -> schemas.ModelReport:
+async def show_model(request: ApiRequest) -> ModelReport:
     """What the gallery's model has learned, and how often it expects to be wrong."""
-    report = await call.errand(lambda: call.gallery.report())
-    return schemas.ModelReport.model_validate(vars(report.learned) | vars(report.model))
+    return await request.run_io(request.gallery.report)
 
 
-@router.get("/model/audit", response_model=schemas.Audit)
+@router.get("/model/audit")
 @allow("manage")
-async def audit_gallery(call: Call) -> Findings:
+async def audit_gallery(request: ApiRequest) -> Audit:
     """Faces that are probably mislabelled, and people who are probably enrolled twice."""
-    workers = call.context.workers
-    async with workers.audits.of(call.gallery.id):
-        return await call.bulk(call.gallery.audit, workers.whole_gallery_jobs)
+    pools = request.context.pools
+    async with pools.audits.of(request.gallery.id):
+        return await request.bulk(request.gallery.audit, pools.whole_gallery_jobs)
 
 
 @router.get(
@@ -80,60 +83,59 @@ async def audit_gallery(call: Call) -> Findings:
     responses={200: {"content": {"application/zip": {"schema": BINARY}}}},
 )
 @allow("manage")
-async def back_up(call: Call) -> StreamingResponse:
+async def back_up(request: ApiRequest) -> StreamingResponse:
     """The gallery as one archive. It holds faces and names: keep it as safe as the data folder."""
-    pieces = _download(call, await call.errand(call.gallery.backup))
-    disposition = f'attachment; filename="facecca-{call.gallery.name}.zip"'
+    pieces = _download(request, await request.run_io(request.gallery.backup))
+    disposition = f'attachment; filename="facecca-{request.gallery.name}.zip"'
     return StreamingResponse(pieces, 200, {"Content-Disposition": disposition}, "application/zip")
 
 
 @router.post(
     "/restore",
-    response_model=schemas.ModelSummary,
     openapi_extra=takes(whole="application/octet-stream"),
 )
 @allow("manage")
 async def restore(
-    call: Call,
+    request: ApiRequest,
     replace: Annotated[
         bool, Query(description="Drop the people who are there, and bring back erased ones.")
     ] = False,
 ) -> ModelSummary:
     """Load a backup, sent as the whole body, into an empty gallery."""
-    if call.is_multipart:
+    if request.is_multipart:
         raise invalid("Send the archive as the whole body: `curl -X POST -T backup.zip`.")
-    settings, workers = call.context.settings, call.context.workers
+    settings, pools = request.context.settings, request.context.pools
     folder = None if settings.database_url else settings.data
     try:
         # One at a time for a gallery, from before the upload, which bounds the disk space too.
-        async with workers.restores.of(call.gallery.id):
+        async with pools.restores.of(request.gallery.id):
             # The file has no name, so nothing is left of it however the process ends.
             with tempfile.TemporaryFile(dir=folder) as file:
-                await _spool(call, file, settings.max_restore_mb * MEGABYTE)
-                load = partial(call.gallery.restore, file, replace=replace)
-                return await call.bulk(load, workers.whole_gallery_jobs)
+                await _spool(request, file, settings.max_restore_mb * MEGABYTE)
+                load = partial(request.gallery.restore, file, replace=replace)
+                return await request.bulk(load, pools.whole_gallery_jobs)
     except OSError as error:
         raise DiskFailure(f"The archive cannot be kept on disk: {error.strerror}.") from error
 
 
-def _listed(name: str, model: ModelSummary) -> schemas.Gallery:
-    return schemas.Gallery(name=name, people=model.people, faces=model.faces, version=model.version)
+def _listed(name: str, model: ModelSummary) -> GallerySummary:
+    return GallerySummary(name, model.people, model.faces, model.version)
 
 
-async def _download(call: Call, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
-    while (piece := await call.errand(lambda: next(pieces, None))) is not None:
+async def _download(request: ApiRequest, pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    while (piece := await request.run_io(lambda: next(pieces, None))) is not None:
         yield piece
 
 
-async def _spool(call: Call, file: IO[bytes], limit: int) -> None:
-    announced = int(call.headers.get("content-length", 0))
+async def _spool(request: ApiRequest, file: IO[bytes], limit: int) -> None:
+    announced = int(request.headers.get("content-length", 0))
     next_check = 0
-    async for chunk in call.stream():
+    async for chunk in request.stream():
         if max(announced, file.tell() + len(chunk)) > limit:
             raise too_large("An archive", limit, "Raise FACECCA_MAX_RESTORE_MB.")
         if file.tell() >= next_check:
-            await call.errand(call.gallery.check_access)
+            await request.run_io(request.gallery.check_access)
             next_check += BYTES_PER_CHECK
         await asyncio.to_thread(file.write, chunk)
-        call.upload.hold(0)
+        request.upload.hold(0)
     file.seek(0)

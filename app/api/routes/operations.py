@@ -7,12 +7,12 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from app.api import schemas
-from app.api.call import Call
-from app.api.gate import GatedRoute
-from app.api.refusals import Refusal
+from app.api.authenticated_route import AuthenticatedRoute
+from app.api.errors import ApiError
+from app.api.request import ApiRequest
 from app.service.service import Service
 
-router = APIRouter(route_class=GatedRoute, tags=["Operations"])
+router = APIRouter(route_class=AuthenticatedRoute, tags=["Operations"])
 open_router = APIRouter(tags=["Operations"])
 
 
@@ -22,7 +22,7 @@ async def health(request: Request) -> schemas.Health:
     service: Service = request.app.state.context.service
     if not await asyncio.to_thread(service.ready):  # in no lane: being busy is not being ill
         message = "The store cannot be reached. The service recovers by itself once it can."
-        raise Refusal(503, "storage_unavailable", message, engine=service.engine.name)
+        raise ApiError(503, "storage_unavailable", message, engine=service.engine.name)
     return await alive(request)
 
 
@@ -34,7 +34,7 @@ async def alive(request: Request) -> schemas.Health:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-async def metrics(call: Call) -> PlainTextResponse:
+async def metrics(request: ApiRequest) -> PlainTextResponse:
     """Metrics in Prometheus's text format."""
-    text = await call.errand(call.context.metrics.render)
+    text = await request.run_io(request.context.metrics.render)
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -5,18 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from app.api import schemas
-from app.api.call import Call
-from app.api.gate import GatedRoute, allow
+from app.api.authenticated_route import AuthenticatedRoute, allow
 from app.api.inputs import BINARY, FaceChange, PersonChange
+from app.api.request import ApiRequest
 from app.service.results import StoredFace, StoredPerson
 
-router = APIRouter(route_class=GatedRoute, tags=["People"])
+router = APIRouter(route_class=AuthenticatedRoute, tags=["People"])
 
 
 @router.get("/people")
 @allow("manage")
 async def list_people(
-    call: Call,
+    request: ApiRequest,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=0, le=100_000)] = 100,
     search: Annotated[str, Query(description="Only labels that hold this, in any case.")] = "",
@@ -24,33 +24,33 @@ async def list_people(
     """The people, in order of label. `total` counts all who fit the search."""
 
     def listing() -> schemas.People:
-        page = call.gallery.people(offset, limit, containing=search)
+        page = request.gallery.people(offset, limit, containing=search)
         people = [
             schemas.ListedPerson(
                 label=person.label,
                 faces=len(person.faces),
-                face_id=person.faces[0].id if person.faces else None,
+                face_id=person.faces[0].face_id if person.faces else None,
             )
             for person in page.items
         ]
         return schemas.People(people=people, total=page.total)
 
-    return await call.errand(listing)
+    return await request.run_io(listing)
 
 
-@router.get("/people/{label}", response_model=schemas.Person)
+@router.get("/people/{label}")
 @allow("manage")
-async def show_person(call: Call, label: str) -> StoredPerson:
+async def show_person(request: ApiRequest, label: str) -> StoredPerson:
     """One person's metadata and faces."""
-    return await call.errand(lambda: call.gallery.person(label))
+    return await request.run_io(lambda: request.gallery.person(label))
 
 
-@router.patch("/people/{label}", response_model=schemas.Person)
+@router.patch("/people/{label}")
 @allow("manage")
-async def change_person(call: Call, label: str, change: PersonChange) -> StoredPerson:
+async def change_person(request: ApiRequest, label: str, change: PersonChange) -> StoredPerson:
     """Rename a person, replace their metadata, or merge them into another."""
-    return await call.errand(
-        lambda: call.gallery.update_person(
+    return await request.run_io(
+        lambda: request.gallery.update_person(
             label, new_label=change.label, metadata=change.metadata, merge=change.merge
         )
     )
@@ -58,9 +58,9 @@ async def change_person(call: Call, label: str, change: PersonChange) -> StoredP
 
 @router.delete("/people/{label}", status_code=204)
 @allow("manage")
-async def erase_person(call: Call, label: str) -> None:
+async def erase_person(request: ApiRequest, label: str) -> None:
     """Remove a person's name, crops and features from every file."""
-    await call.errand(lambda: call.gallery.delete_person(label))
+    await request.run_io(lambda: request.gallery.delete_person(label))
 
 
 @router.get(
@@ -69,20 +69,22 @@ async def erase_person(call: Call, label: str) -> None:
     responses={200: {"content": {"image/jpeg": {"schema": BINARY}}}},
 )
 @allow("manage")
-async def show_face(call: Call, id: str) -> Response:
+async def show_face(request: ApiRequest, id: str) -> Response:
     """The stored crop of one face."""
-    return Response(await call.errand(lambda: call.gallery.face_image(id)), media_type="image/jpeg")
+    return Response(
+        await request.run_io(lambda: request.gallery.face_image(id)), media_type="image/jpeg"
+    )
 
 
-@router.patch("/faces/{id}", response_model=schemas.Face)
+@router.patch("/faces/{id}")
 @allow("manage")
-async def move_face(call: Call, id: str, change: FaceChange) -> StoredFace:
+async def move_face(request: ApiRequest, id: str, change: FaceChange) -> StoredFace:
     """Give one face to another person."""
-    return await call.errand(lambda: call.gallery.move_face(id, change.label))
+    return await request.run_io(lambda: request.gallery.move_face(id, change.label))
 
 
 @router.delete("/faces/{id}", status_code=204)
 @allow("manage")
-async def erase_face(call: Call, id: str) -> None:
+async def erase_face(request: ApiRequest, id: str) -> None:
     """Remove one face. A person who is left with neither faces nor metadata goes too."""
-    await call.errand(lambda: call.gallery.delete_face(id))
+    await request.run_io(lambda: request.gallery.delete_face(id))

@@ -1,57 +1,55 @@
 """Routes that look at a photo."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.api import enrol_stream, schemas
-from app.api.call import Call, validated
-from app.api.gate import GatedRoute, allow
-from app.api.inputs import EnrolForm, ImageForm, Rate, SearchOptions, VerifyForm, takes
-from app.api.refusals import Refusal, invalid
-from app.service.options import Search
-from app.service.results import Candidate, Enrolment, Identification
+from app.api import schemas
+from app.api.authenticated_route import AuthenticatedRoute, allow
+from app.api.errors import ApiError, invalid
+from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, VerifyForm, takes
+from app.api.request import ApiRequest, validated
+from app.api.routes import enrolment_form
+from app.service.results import Enrolment, Identification, Verification
 
 PAST_A_LIMIT = {"image_too_large", "too_many_faces", "person_full"}
 
-router = APIRouter(route_class=GatedRoute, tags=["Recognition"])
+router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 
 
-@router.post(
-    "/enroll", status_code=201, response_model=schemas.Enrolment, openapi_extra=takes(EnrolForm)
-)
+@router.post("/enroll", status_code=201, openapi_extra=takes(EnrolForm))
 @allow("manage")
-async def enroll(call: Call, search: SearchOptions) -> Enrolment:
+async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
     """Add one face from each image. The answer comes once they are on disk and learned.
 
     Sending a photo again adds nothing, so a retry is safe. If no image is usable, the error has
     `rejected`, with the reason for each.
     """
-    enrolment = await enrol_stream.enrol(call, search)
-    call.context.metrics.count_enrolment(enrolment)
+    enrolment = await enrolment_form.enrol(request, options)
+    request.context.metrics.count_enrolment(enrolment)
     if not enrolment.enrolled:
         codes = [rejected.code for rejected in enrolment.rejected]
-        raise Refusal(
+        raise ApiError(
             413 if PAST_A_LIMIT.issuperset(codes) else 422,
             codes[0] if len(set(codes)) == 1 else "no_usable_image",
             enrolment.rejected[0].message
             if len(codes) == 1
             else "No image was usable. `rejected` gives the reason for each.",
-            **schemas.Enrolment.model_validate(enrolment).model_dump(),
+            **asdict(enrolment),
         )
     return enrolment
 
 
 @router.post(
     "/identify",
-    response_model=schemas.Identification,
     openapi_extra=takes(ImageForm, whole="image/*"),
 )
 @allow("identify")
 async def identify(
-    call: Call,
-    search: SearchOptions,
+    request: ApiRequest,
+    options: DetectQuery,
     top: Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")] = 3,
     false_match_rate: Rate = None,
 ) -> Identification:
@@ -59,73 +57,66 @@ async def identify(
 
     An identify-only key gets no candidate but the one that matched.
     """
-    rate = _permitted_rate(call, false_match_rate)
-    return await identified(call, await _image(call), search, top, rate)
+    rate = _permitted_rate(request, false_match_rate)
+    return await request.identify(await request.analyse(await _image(request), options), top, rate)
 
 
 @router.post("/verify", openapi_extra=takes(VerifyForm))
 @allow("identify")
 async def verify(
-    call: Call, search: SearchOptions, false_match_rate: Rate = None
-) -> schemas.Verification:
+    request: ApiRequest, options: DetectQuery, false_match_rate: Rate = None
+) -> Verification:
     """Is the face in `image` the one in `other`, or the person enrolled as `label`?
 
     For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
     """
-    rate = _permitted_rate(call, false_match_rate)
-    form = validated(VerifyForm, await call.fields(files=2))
+    rate = _permitted_rate(request, false_match_rate)
+    form = validated(VerifyForm, await request.fields(files=2))
     if bool(form.other) == bool(form.label):
         raise invalid("Send `image` with either `other` or `label`.")
-    one = replace(search, face="auto") if search.face is None else search
-    faces, gallery = await call.some_faces(form.image, one), call.gallery
+    options = replace(options, face="auto" if options.face is None else options.face, required=True)
+    [face], gallery = await request.analyse(form.image, options), request.gallery
     if form.label:
-        compare = gallery.verify_person if call.grant.allows("manage") else gallery.verify_claim
-        result = await call.errand(lambda: compare(faces, form.label, rate=rate))
+        conceal = not request.grant.allows("manage")
+        work = partial(gallery.verify_person, face, form.label, rate, conceal=conceal)
     else:
-        other = replace(one, face="auto") if isinstance(one.face, int) else one
-        [reference] = await call.some_faces(form.other, other)
-        result = await call.errand(lambda: gallery.verify_images(faces, reference, rate=rate))
-    face = result.faces[0]
-    call.context.metrics.count_faces("verify", ["match" if face.match else "no_match"])
-    return schemas.Verification.model_validate({**vars(face), "model": result.model})
+        if isinstance(options.face, int):  # an index is for `image` alone
+            options = replace(options, face="auto")
+        [other] = await request.analyse(form.other, options)
+        work = partial(gallery.verify_photo, face, other, rate)
+    answer = await request.run_io(work)
+    request.context.metrics.count_faces("verify", ["match" if answer.match else "no_match"])
+    return answer
 
 
 @router.post("/detect", openapi_extra=takes(ImageForm, whole="image/*"))
 @allow("identify", gallery=False)
-async def detect(call: Call, search: SearchOptions) -> schemas.Detection:
+async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedFaces:
     """Where the faces are, largest first, and how good each is for recognition."""
-    faces = await call.detect(await _image(call), search)
-    return schemas.Detection.model_validate({"faces": faces})
-
-
-async def identified(
-    call: Call, image: bytes, search: Search, top: int, rate: float | None = None
-) -> Identification:
-    """An identification, holding only the names that the caller's key may see."""
-    found = await call.faces(image, search)
-    result = await call.errand(lambda: call.gallery.identify(found, top=top, rate=rate))
-    call.context.metrics.count_faces("identify", (f.reason or "match" for f in result.faces))
-    if call.grant.allows("manage"):
-        return result
     faces = [
-        replace(face, candidates=[Candidate(face.label, face.score)] if face.label else [])
-        for face in result.faces
+        schemas.Detected(
+            box=face.box,
+            landmarks=face.landmarks.tolist(),
+            confidence=face.confidence,
+            quality=face.quality.score,
+        )
+        for face in await request.detect(await _image(request), options)
     ]
-    return replace(result, faces=faces)
+    return schemas.DetectedFaces(faces=faces)
 
 
-def _permitted_rate(call: Call, rate: float | None) -> float | None:
+def _permitted_rate(request: ApiRequest, rate: float | None) -> float | None:
     """An identify-only key may only tighten the rate, or strangers' photos would draw out names."""
-    loosest = call.context.service.rate
-    if rate is not None and rate > loosest and not call.grant.allows("manage"):
+    loosest = request.context.service.rate
+    if rate is not None and rate > loosest and not request.grant.allows("manage"):
         message = f"An identify-only key may ask for a false_match_rate of {loosest:g} at most."
-        raise Refusal(403, "forbidden", message)
+        raise ApiError(403, "forbidden", message)
     return rate
 
 
-async def _image(call: Call) -> bytes:
-    if call.is_multipart:
-        return validated(ImageForm, await call.fields(files=1)).image
-    if image := await call.whole_image():
+async def _image(request: ApiRequest) -> bytes:
+    if request.is_multipart:
+        return validated(ImageForm, await request.fields(files=1)).image
+    if image := await request.whole_image():
         return image
     raise invalid("Send a photo as the form field `image`, or as the whole body.")

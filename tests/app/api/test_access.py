@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 
-from app.api.application import ROUTES
+from app.server import ROUTES
 from tests.faces import encode, photo
 from tests.server import enrol, identify
 

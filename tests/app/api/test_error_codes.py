@@ -4,8 +4,9 @@ import ast
 import re
 from pathlib import Path
 
-from app.api.refusals import EXPECTED, Refusal
-from app.errors import ServiceError
+from app.api.errors import EXPECTED, ApiError
+from app.service.errors import ServiceError
+from model.errors import UnusablePhoto
 
 ROOT = Path(__file__).parents[3]
 NEVER_SENT = {"folder_in_use", "network_unavailable"}  # these stop a start, before any request
@@ -19,11 +20,14 @@ def codes_in_source():
     """Those that a class of error carries, and those given where an error is made."""
     codes = {getattr(kind, "code", None) for base in EXPECTED for kind in descendants(base)}
     position = {kind.__name__: 0 for kind in (ServiceError, *descendants(ServiceError))}
-    position[Refusal.__name__] = 1
-    for path in ROOT.glob("app/**/*.py"):
+    position[UnusablePhoto.__name__] = 0
+    position[ApiError.__name__] = 1
+    for path in [*ROOT.glob("app/**/*.py"), *ROOT.glob("model/**/*.py")]:
         if path.is_relative_to(ROOT / "app/compreface"):  # its codes are sent as numbers
             continue
         for call in ast.walk(ast.parse(path.read_text())):
+            if isinstance(call, ast.Attribute) and ast.unparse(call.value) == "ErrorCode":
+                codes.add(call.attr.lower())
             if not isinstance(call, ast.Call):
                 continue
             name = ast.unparse(call.func).rpartition(".")[2]

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from PIL import Image
 
-from app.api.intake import PATIENCE
+from app.api.uploads.budget import PATIENCE
 from tests.faces import encode, group, orl, photo
 from tests.postgres import execute
 from tests.server import Server, enrol, identify

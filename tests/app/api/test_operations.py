@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.api.logs import JsonLines
+from app.api.monitoring.logs import JsonLines
 from app.settings import Settings
 from tests import postgres
 from tests.faces import encode, photo

@@ -13,7 +13,7 @@ from PIL import Image
 
 from storage import records
 from storage.archive import ArchiveReader
-from storage.records import Crop, Entry, FaceEntry
+from storage.records import Crop, FaceRecord, PersonRecord
 from tests.faces import encode, orl
 from tests.server import Server, enrol
 
@@ -38,12 +38,12 @@ def unzipped(data):
 
 def person(label="Ada", images=(FACE,), metadata=None):
     """A person's id and record."""
-    faces = tuple(FaceEntry(str(uuid4()), f"{n:064x}", (0, 0, 9, 9)) for n in range(len(images)))
+    faces = tuple(FaceRecord(str(uuid4()), f"{n:064x}", (0, 0, 9, 9)) for n in range(len(images)))
     crops = {
         face.id: Crop(image, np.empty((0, 2), np.float32), FINDER, True)
         for face, image in zip(faces, images, strict=True)
     }
-    entry = Entry(str(uuid4()), label, metadata or {}, faces)
+    entry = PersonRecord(str(uuid4()), label, metadata or {}, faces)
     return entry.id, records.encode_person(entry, crops, 1)
 
 

@@ -4,10 +4,10 @@ import os
 import pytest
 from PIL import Image
 
-from app.api.decoding import Decoding
-from app.api.intake import Intake
-from app.api.refusals import Refusal
-from app.api.workers import usable_cores
+from app.api.errors import ApiError
+from app.api.uploads.budget import UploadBudget
+from app.api.uploads.decoding import Decoding
+from app.resources import usable_cores
 from tests.faces import encode
 
 
@@ -62,10 +62,10 @@ def test_only_so_many_pixels_are_decoded_at_once(side, options, at_once):
 
 
 def test_memory_held_by_requests_in_work_turns_newcomers_away():
-    intake = Intake(capacity=100, timeout=30)
-    with intake.body(None) as first, intake.body(None) as second:
+    upload_budget = UploadBudget(capacity=100, timeout=30)
+    with upload_budget.body(None) as first, upload_budget.body(None) as second:
         first.hold(70)
-        with pytest.raises(Refusal) as refused:
+        with pytest.raises(ApiError) as refused:
             second.hold(31)
-        assert (refused.value.status_code, intake.free) == (503, 30)
-    assert intake.free == 100
+        assert (refused.value.status_code, upload_budget.free) == (503, 30)
+    assert upload_budget.free == 100

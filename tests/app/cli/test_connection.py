@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from app.cli.connection import owner_key
-from app.cli.remote import address
+from app.cli.client.connection import owner_key
+from app.cli.client.remote import address
 from app.cli.terminal import Failure
 from app.settings import Settings
 from tests.proxies import socks_proxy, use_proxies

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from app.cli.enroller import BATCH_BYTES, BATCH_PHOTOS
-from app.cli.photos import people_in
+from app.cli.client.enroller import BATCH_BYTES, BATCH_PHOTOS
+from app.photos.folders import people_in
 from tests.faces import encode, group, orl, photo
 from tests.server import FACECCA, environment
 

@@ -1,8 +1,8 @@
 import numpy as np
 from PIL import ExifTags, Image
 
-from app.cli import fonts
-from app.cli.drawing import NAMED, NAMELESS
+from app.photos import fonts
+from app.photos.drawing import NAMED, NAMELESS
 from tests.faces import encode, group, photo
 from tests.server import enrol
 

@@ -3,8 +3,8 @@ import uuid
 import pytest
 from PIL import Image
 
-from app.cli import import_compreface
-from app.cli.remote import Remote, address
+from app.cli.client.remote import Remote, address
+from app.cli.commands import import_compreface
 from tests.faces import encode, photo
 from tests.server import enrol
 

@@ -1,7 +1,7 @@
 import pytest
 
-from app.cli.photo_list import read_photo_list
 from app.cli.terminal import Failure
+from app.photos.sheets import read_photo_list
 
 
 @pytest.mark.parametrize(

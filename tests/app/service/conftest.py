@@ -4,6 +4,7 @@ import pytest
 
 from app.service.opening import open_store
 from app.service.service import Service
+from app.settings import Settings
 from tests.app.service.people import engine
 from tests.storage.stores import reopen
 
@@ -20,11 +21,11 @@ def start(data):
     """Starts a service on the test's data folder or on a database, after stopping the last."""
     with ExitStack() as stack:
 
-        def start(name="classic", url=None, **options):
+        def start(name="classic", url=None, **settings):
             stack.close()
             store = open_store(data, url)
             stack.callback(store.close)
-            return stack.enter_context(Service(store, engine(name), **options))
+            return stack.enter_context(Service(store, engine(name), Settings(**settings)))
 
         yield start
 

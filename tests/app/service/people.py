@@ -3,13 +3,13 @@
 from functools import cache
 from pathlib import Path
 
-from app.service.enrolment import prepare
-from app.service.finder import Finder
-from app.service.options import DEFAULT_SEARCH, Photo, Search
+from app.service.enrolment import Photo, prepare
+from model.analysis import DEFAULT_OPTIONS, Analyser
 from model.engines import load_engine
+from model.options import DetectOptions
 from tests.faces import encode, orl
 
-CROPPED = Search(detect=False)
+CROPPED = DetectOptions(detect=False)
 
 
 @cache
@@ -22,16 +22,16 @@ def crop(person, number):
     return encode(orl(person, number))
 
 
-def finder(gallery):
-    return Finder(gallery._keeper.engine, gallery._limits)
+def analyser(gallery):
+    return Analyser(gallery._manager.engine, gallery._settings.picture_limits)
 
 
-def enrol_photos(gallery, photos, search=DEFAULT_SEARCH, **options):
-    return gallery.enrol([prepare(finder(gallery), each, search) for each in photos], **options)
+def enrol_photos(gallery, photos, search=DEFAULT_OPTIONS, **options):
+    return gallery.enrol([prepare(analyser(gallery), each, search) for each in photos], **options)
 
 
-def identify(gallery, image, search=DEFAULT_SEARCH, **options):
-    return gallery.identify(finder(gallery).faces(image, search), **options)
+def identify(gallery, image, search=DEFAULT_OPTIONS, **options):
+    return gallery.identify(analyser(gallery).analyse(image, search), **options)
 
 
 def enrol(gallery, label, person, numbers=(1, 2, 3), **options):
@@ -58,6 +58,6 @@ def counts(gallery):
 def state(gallery):
     """All that a user can see of who is stored, apart from ids."""
     return {
-        person.label: (person.metadata, [gallery.face_image(face.id) for face in person.faces])
+        person.label: (person.metadata, [gallery.face_image(face.face_id) for face in person.faces])
         for person in gallery.people().items
     }

@@ -11,9 +11,10 @@ from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from app.errors import Conflict, NotFound
+from app.service.errors import Conflict, NotFound
 from app.service.opening import open_store
 from app.service.service import Service
+from app.settings import Settings
 from tests.app.service.people import engine, enrol, scores
 
 LABELS = st.sampled_from(["Ada", "ada", "Bob", "Cy"])
@@ -54,7 +55,7 @@ class Machine(RuleBasedStateMachine):
     def restart(self):
         before = self.gallery and (self.gallery.summary(), scores(self.gallery))
         self.running.close()
-        service = Service(open_store(self.folder, self.url), engine("paper"))
+        service = Service(open_store(self.folder, self.url), engine("paper"), Settings())
         self.gallery = self.running.enter_context(service).gallery()
         if before:
             assert self.gallery.summary() == before[0]
@@ -114,7 +115,7 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def they_agree(self):
         shown = self.gallery.people().items
-        assert {p.label: (p.metadata, [face.id for face in p.faces]) for p in shown} == {
+        assert {p.label: (p.metadata, [face.face_id for face in p.faces]) for p in shown} == {
             label: (metadata, list(faces.values()))
             for label, (metadata, faces) in self.people.items()
         }

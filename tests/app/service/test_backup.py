@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.errors import Conflict, Invalid, TooLarge
-from app.service.options import Limits
+from app.service.errors import Conflict, Invalid, TooLarge
 from storage import records
 from tests.app.service.people import counts, enrol, scores, state, who
 from tests.faces import encode
@@ -86,7 +85,7 @@ def test_changes_during_a_backup_leave_it_consistent(service, gallery, monkeypat
     enrol(fill(gallery), "Erased", 9)
     stream = gallery.backup()
     first = next(stream)
-    gallery.move_face(gallery.person("Bob").faces[0].id, "Ada")
+    gallery.move_face(gallery.person("Bob").faces[0].face_id, "Ada")
     gallery.delete_person("Erased")
     enrol(gallery, "Newer", 11)
     archive = first + b"".join(stream)
@@ -121,7 +120,7 @@ def test_a_bad_archive_is_refused_and_changes_nothing(gallery):
                 b"no picture",
                 encode(Image.new("L", (99, 99)), "PNG"),
                 encode(Image.new("L", (2000, 8))),
-                gallery.face_image(gallery.faces().items[0].id)[:1500],
+                gallery.face_image(gallery.faces().items[0].face_id)[:1500],
             )
         ),
     ]
@@ -145,7 +144,7 @@ def test_unsound_views_in_an_archive_are_derived_again(gallery, spoil):
 
 
 def test_what_an_archive_unpacks_to_is_bounded(start):
-    gallery = fill(start(limits=Limits(max_restore_bytes=2**20)).gallery())
+    gallery = fill(start(max_restore_mb=1).gallery())
     swollen = rezipped(backup(gallery), {"people/1.npz": lambda data: bytes(2**21)})
     with pytest.raises(TooLarge):
         gallery.restore(swollen, replace=True)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from app.service.keeper import Keeper
-from app.service.snapshot import Loader
+from app.service.state.manager import GalleryManager
+from app.service.state.snapshot import Loader
 from tests.app.service.people import enrol, scores
 from tests.storage.stores import holding
 
@@ -33,7 +33,7 @@ def service(start):
     "forget",
     [
         lambda s, g: g.delete_person(NAME),
-        lambda s, g: g.delete_faces([face.id for face in g.person(NAME).faces]),
+        lambda s, g: g.delete_faces([face.face_id for face in g.person(NAME).faces]),
         lambda s, g: g.delete_everyone(),
         lambda s, g: s.delete_gallery("g"),
         lambda s, g: (g.update_person(NAME, new_label="Other"), g.delete_person("Other")),
@@ -43,7 +43,7 @@ def service(start):
 )
 def test_a_person_is_erased_from_every_file(service, start, data, forget):
     gallery = service.gallery("g")
-    needles = NAMES + traces(data, gallery, gallery.person(NAME).faces[0].id)
+    needles = NAMES + traces(data, gallery, gallery.person(NAME).faces[0].face_id)
     assert all(holding(data, needle) for needle in needles)
     forget(service, gallery)
     assert not any(holding(data, needle) for needle in needles)
@@ -54,7 +54,7 @@ def test_a_person_is_erased_from_every_file(service, start, data, forget):
 @pytest.mark.parametrize("moved", [False, True])
 def test_a_face_is_erased_from_every_file_and_from_the_sums(service, data, moved):
     gallery = service.gallery("g")
-    face = gallery.person(NAME).faces[0].id
+    face = gallery.person(NAME).faces[0].face_id
     needles = traces(data, gallery, face)
     if moved:
         gallery.move_face(face, "Ada")
@@ -79,9 +79,9 @@ def test_a_checkpoint_begun_before_a_deletion_is_not_written(service, data, monk
         return encode(loader, snapshot)
 
     (data / "galleries/g/model.npz").unlink()
-    keeper = Keeper(service.store.gallery("g"), service.engine)
-    keeper.current()
+    manager = GalleryManager(service.store.gallery("g"), service.engine)
+    manager.current()
     monkeypatch.setattr(Loader, "checkpoint", overtaken)
-    keeper.checkpoint()
+    manager.checkpoint()
     assert gallery.find_label(NAME) is None
     assert not any(holding(data, name) for name in NAMES)

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from app.api.keys import Keys
-from storage import npz, records, schema
+from app.api.auth.keys import Keys
+from storage import npz, records
 from storage.errors import Damaged
+from storage.postgres import schema
 from tests.app.service.people import CROPPED, counts, identify, state
 from tests.postgres import execute
 

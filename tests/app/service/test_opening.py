@@ -3,18 +3,18 @@ import threading
 import numpy as np
 import pytest
 
-from app.service.opening import open_service, open_store
+from app.service.opening import open_service
+from app.settings import Settings
 from model.errors import NetworkUnavailable
-from model.recogniser import Recogniser
+from model.recognition.recogniser import Recogniser
 from tests.app.service.people import enrol, scores, state, who
 
 
 @pytest.fixture
 def opened(data, tmp_path):
     """With no networks to be had."""
-    return lambda **options: open_service(
-        open_store(data), models=tmp_path / "models", offline=True, **options
-    )
+    usual = {"data": data, "models": tmp_path / "models", "offline": True}
+    return lambda progress=None, **settings: open_service(Settings(**usual, **settings), progress)
 
 
 def test_auto_falls_back_to_classic_and_says_how_to_upgrade(opened):
@@ -80,7 +80,7 @@ def test_a_start_uses_the_checkpoint_and_answers_the_same(start, monkeypatch):
         given.append(sums)
         return Recogniser(engine, people, sums)
 
-    monkeypatch.setattr("app.service.snapshot.Recogniser", spy)
+    monkeypatch.setattr("app.service.state.snapshot.Recogniser", spy)
     assert scores(start().gallery()) == pytest.approx(expected, abs=1e-5)
     start("paper")
     assert [sums is not None for sums in given] == [True, False]

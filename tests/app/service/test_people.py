@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.errors import Conflict, Invalid, NotFound, TooLarge
+from app.service.errors import Conflict, Invalid, NotFound, TooLarge
 from storage.errors import GalleryNotFound
 from tests.app.service.people import counts, enrol, scores, state, who
 
@@ -63,7 +63,7 @@ def test_a_mislabelled_face_moves_with_its_id_and_picture(gallery):
     enrol(gallery, "Ada", 5)
     [stray] = enrol(gallery, "Ada", 7, [1])
     image = gallery.face_image(stray)
-    assert gallery.move_face(stray, "Bob").id == stray
+    assert gallery.move_face(stray, "Bob").face_id == stray
     assert (counts(gallery), who(gallery, 7)) == ({"Ada": 3, "Bob": 1}, "Bob")
     assert gallery.face_image(stray) == image
 
@@ -71,7 +71,7 @@ def test_a_mislabelled_face_moves_with_its_id_and_picture(gallery):
 def test_the_last_face_takes_its_person_along_unless_there_is_more_to_keep(gallery):
     a, b, c = (enrol(gallery, label, person, [1])[0] for person, label in enumerate("ABC", 1))
     gallery.update_person("B", metadata={"door": 4})
-    assert [face.id for face in gallery.delete_faces([a, "no such id", b, a])] == [a, b]
+    assert [face.face_id for face in gallery.delete_faces([a, "no such id", b, a])] == [a, b]
     gallery.delete_face(c, keep_person=True)
     assert (counts(gallery), scores(gallery)) == ({"B": 0, "C": 0}, {})
     for ask in gallery.delete_face, gallery.face_image:
@@ -108,7 +108,7 @@ def test_paging_and_searching(gallery):
     page = gallery.people(1, containing="D")
     assert ([person.label for person in page.items], page.total) == (["cyd", "Dee"], 3)
     page = gallery.faces(1, 3)
-    assert ([face.id for face in page.items], page.total) == ([ids["Ada"][1], *ids["bob"]], 8)
+    assert ([face.face_id for face in page.items], page.total) == ([ids["Ada"][1], *ids["bob"]], 8)
     assert gallery.people(10**30, 10**30).items == gallery.faces(9, 1).items == []
 
 
@@ -134,11 +134,11 @@ def test_galleries_are_separate(service):
 
 
 def test_writers_that_queue_up_share_one_change_and_fail_alone(service, gallery):
-    keeper = service._keeper("default")
+    manager = service._manager("default")
     with ThreadPoolExecutor(4) as pool:
-        with keeper.held():
+        with manager.held():
             writes = [pool.submit(gallery.create_person, label) for label in "ABCA"]
-            while len(keeper._waiting) < 4:
+            while len(manager._waiting) < 4:
                 time.sleep(0.001)
         refusals = [write.exception() for write in writes if write.exception()]
     assert [refusal.code for refusal in refusals] == ["label_exists"]

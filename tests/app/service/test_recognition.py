@@ -1,18 +1,21 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from app.errors import Conflict, Invalid, UnusablePhoto
-from app.service.options import Limits, Photo, Search
-from app.service.timing import record_stages
-from model.errors import TooManyFaces, UnsupportedRate
+from app.service.enrolment import Photo
+from app.service.errors import Conflict, Invalid
+from model.errors import TooManyFaces, UnsupportedRate, UnusablePhoto
+from model.options import DetectOptions
+from model.timing import record_stages
 from tests.app.service.people import (
     CROPPED,
+    analyser,
     counts,
     crop,
     enrol,
     enrol_photos,
-    finder,
     identify,
     who,
 )
@@ -45,7 +48,7 @@ def test_the_same_photo_again_adds_nothing(gallery):
 
 def test_two_faces_of_one_photo_are_not_duplicates(gallery):
     for index in 0, 1, 0:
-        enrol_photos(gallery, [Photo("Ada", TRIO)], Search(face=index))
+        enrol_photos(gallery, [Photo("Ada", TRIO)], DetectOptions(face=index))
     assert counts(gallery) == {"Ada": 2}
 
 
@@ -85,7 +88,7 @@ def test_a_photo_of_someone_else_is_accepted_with_a_warning(gallery):
 
 def test_choosing_a_face(service):
     def boxes(**options):
-        return [face.box for face in service.detect(TRIO, Search(**options))]
+        return [face.box for face in service.analyser.analyse(TRIO, DetectOptions(**options))]
 
     everyone = boxes()
     assert len(everyone) == 3
@@ -103,15 +106,14 @@ def test_auto_takes_a_clearly_dominant_face_and_only_does_not(service):
     picture = Image.new("RGB", (700, 480), "grey")
     picture.paste(photo(5, 1).resize((420, 480)))
     picture.paste(photo(7, 1).resize((140, 160)), (500, 100))
-    assert service.detect(encode(picture), Search(face="auto"))[0].box.x_max < 420
+    assert service.analyser.analyse(encode(picture), DetectOptions(face="auto"))[0].box.x_max < 420
     with pytest.raises(UnusablePhoto, match="2 faces"):
-        service.detect(encode(picture), Search(face="only"))
+        service.analyser.analyse(encode(picture), DetectOptions(face="only"))
 
 
 def test_limits(start):
-    limits = Limits(max_pixels=300_000, max_faces_per_photo=2, max_faces_per_person=2)
-    gallery = start(limits=limits).gallery()
-    large = encode(Image.new("L", (600, 600)))
+    gallery = start(max_megapixels=1, max_faces_per_photo=2, max_faces_per_person=2).gallery()
+    large = encode(Image.new("L", (1001, 1000)))
     files = [large, *(crop(1, number) for number in (1, 2, 3, 1))]
     result = enrol_photos(gallery, [Photo("Ada", data) for data in files], CROPPED)
     assert [each.code for each in result.rejected] == ["image_too_large", "person_full"]
@@ -126,26 +128,26 @@ def test_limits(start):
 
 def test_verifying_against_a_picture_a_person_and_a_stored_face(gallery):
     ids = enrol(gallery, "Ada", 5)
-    ada, stranger = (finder(gallery).faces(crop(person, 2), CROPPED) for person in (5, 7))
+    ada, stranger = (analyser(gallery).one_face(crop(person, 2), CROPPED) for person in (5, 7))
     for verify, against in [
-        (gallery.verify_images, ada[0]),
+        (gallery.verify_photo, ada),
         (gallery.verify_person, "Ada"),
-        (gallery.verify_claim, "Ada"),
+        (partial(gallery.verify_person, conceal=True), "Ada"),
         (gallery.verify_face, ids[1]),
     ]:
-        assert [verify(each, against).faces[0].match for each in (ada, stranger)] == [True, False]
-    assert np.argmax([gallery.verify_face(ada, id).faces[0].score for id in ids]) == 1
+        assert [verify(each, against).match for each in (ada, stranger)] == [True, False]
+    assert np.argmax([gallery.verify_face(ada, id).score for id in ids]) == 1
     gallery.create_person("Bob")
     with pytest.raises(Conflict, match="no faces"):
         gallery.verify_person(ada, "Bob")
 
 
 def test_the_default_rate_is_the_owners_and_an_unsupported_one_stops_the_start(start):
-    usual = start().gallery().report().learned.threshold
-    gallery = start(rate=0.1).gallery()
-    assert identify(gallery, BLANK).threshold == gallery.report().learned.threshold < usual
+    usual = start().gallery().report().threshold
+    gallery = start(false_match_rate=0.1).gallery()
+    assert identify(gallery, BLANK).threshold == gallery.report().threshold < usual
     with pytest.raises(UnsupportedRate):
-        start(rate=1e-15)
+        start(false_match_rate=1e-15)
 
 
 def test_the_audit_speaks_in_labels_and_face_ids(gallery):

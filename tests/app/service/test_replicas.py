@@ -5,9 +5,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from app.errors import Conflict
+from app.service.errors import Conflict
 from app.service.opening import open_store
 from app.service.service import Service
+from app.settings import Settings
 from storage.errors import GalleryNotFound, Unavailable
 from tests.app.service.people import counts, engine, enrol, scores, state, who
 
@@ -17,7 +18,7 @@ def replica(postgres):
     url = postgres.new_database()
     with ExitStack() as stack:
         yield lambda name="classic": stack.enter_context(
-            Service(open_store(None, url), engine(name))
+            Service(open_store(None, url), engine(name), Settings())
         )
 
 

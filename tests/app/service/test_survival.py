@@ -8,19 +8,20 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from app.api.keys import Keys
-from app.errors import ServiceError
-from app.service.options import Photo
+from app.api.auth.keys import Keys
+from app.service.enrolment import Photo
+from app.service.errors import ServiceError
 from app.service.service import Service
+from app.settings import Settings
 from storage.errors import Damaged, DiskFailure, GalleryNotFound
-from storage.files import FileStore
+from storage.files.store import FileStore
 from tests.app.service.people import CROPPED, crop, engine, enrol, enrol_photos, scores, state, who
 from tests.storage.faults import Crash, failing
 from tests.storage.stores import holding
 
 
 def face(gallery, label):
-    return gallery.person(label).faces[0].id
+    return gallery.person(label).faces[0].face_id
 
 
 WRITES = {
@@ -65,7 +66,7 @@ def original(tmp_path_factory):
 def running(folder, name="paper"):
     store = FileStore(folder)
     try:
-        with Service(store, engine(name)) as service:
+        with Service(store, engine(name), Settings()) as service:
             yield service
     finally:
         store.close()
@@ -180,7 +181,7 @@ def test_a_change_of_engine_or_a_recovery_may_itself_be_killed_at_any_step(origi
         store = FileStore(data)
         try:
             with failing(step, "crash"):
-                Service(store, engine("classic")).close()
+                Service(store, engine("classic"), Settings()).close()
             break
         except Crash:
             store.close()

@@ -1,0 +1,127 @@
+"""Who may do what: the owner's key, and further keys that are stored only as hashes."""
+
+import hashlib
+import hmac
+import secrets
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from app.api.errors import ApiError
+from app.service.errors import Revoked
+from app.service.service import DEFAULT_GALLERY
+from storage.errors import DiskFailure, GalleryNotFound
+from storage.store import Store
+
+Role = Literal["identify", "manage", "owner"]
+ROLES: tuple[Role, ...] = ("identify", "manage", "owner")  # each may do all that the last one may
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What a key may do. Only the owner's is limited to no `gallery`."""
+
+    role: Role
+    gallery: str | None = None
+    id: str = "owner"
+    name: str = ""
+    created: str | None = None
+    gallery_id: str | None = None
+    """Binds the key to that very gallery, so that it opens no later one of the same name."""
+
+    def allows(self, role: Role) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    def require(self, role: Role) -> None:
+        if not self.allows(role):
+            message = f"This needs a key with the role {role!r}, and yours has {self.role!r}."
+            raise ApiError(403, "forbidden", message)
+
+    def choose_gallery(self, asked: str | None) -> str:
+        if asked is None:
+            return self.gallery or DEFAULT_GALLERY
+        if self.gallery not in (None, asked):
+            raise ApiError(
+                403, "forbidden", f"This key is limited to the gallery {self.gallery!r}."
+            )
+        return asked
+
+
+OWNER = Grant("owner")
+
+
+class Keys:
+    """Every check asks the store, so a revocation holds at once on every replica."""
+
+    def __init__(self, owner_key: str, store: Store) -> None:
+        self._owner = _digest(owner_key)
+        self._store = store
+        self._bind_format_1_keys()
+        self.discard_dead()
+
+    def authenticate(self, key: str) -> Grant:
+        """What a key may do. Raises Revoked if it is unknown."""
+        digest = _digest(key)
+        if hmac.compare_digest(digest, self._owner):
+            return OWNER
+        for record in self._store.records("keys").values():
+            if hmac.compare_digest(digest, record["sha256"]):
+                return _grant(record)
+        raise Revoked
+
+    def check(self, grant: Grant) -> None:
+        """Raise Revoked if the key has been revoked since it was authenticated."""
+        if grant is not OWNER and grant.id not in self._store.records("keys"):
+            raise Revoked
+
+    def grants(self) -> list[Grant]:
+        """Those of the keys that work, oldest first."""
+        return sorted(self._live_and_dead()[0], key=lambda grant: grant.created or "")
+
+    def create(self, role: Role, gallery: str, name: str) -> tuple[str, Grant]:
+        key, now = str(uuid.uuid4()), datetime.now(UTC).isoformat(timespec="milliseconds")
+        id = secrets.token_hex(6)
+        record = {
+            "sha256": _digest(key),
+            "gallery_id": self._store.gallery(gallery).id,
+            "grant": {"role": role, "gallery": gallery, "id": id, "name": name, "created": now},
+        }
+        self._store.put_record("keys", id, record)
+        return key, _grant(record)
+
+    def revoke(self, key_id: str) -> None:
+        if not self._store.delete_record("keys", key_id):
+            raise ApiError(404, "key_not_found", "No key has that id. GET /keys lists them.")
+
+    def discard_dead(self) -> None:
+        """Remove the keys of deleted galleries. They open nothing, so a full disk can wait."""
+        with suppress(DiskFailure):
+            for grant in self._live_and_dead()[1]:
+                self._store.delete_record("keys", grant.id)
+
+    def _live_and_dead(self) -> tuple[list[Grant], list[Grant]]:
+        # The keys are read first, or one for a gallery made in between would seem dead.
+        grants = [_grant(record) for record in self._store.records("keys").values()]
+        galleries = {head.gallery_id for head in self._store.galleries().values()}
+        live = [grant for grant in grants if grant.gallery_id in galleries]
+        return live, [grant for grant in grants if grant.gallery_id not in galleries]
+
+    def _bind_format_1_keys(self) -> None:
+        """Those knew only their gallery's name, and go to the gallery that has it now."""
+        for id, record in self._store.records("keys").items():
+            if "gallery_id" not in record:
+                with suppress(GalleryNotFound):
+                    gallery = self._store.gallery(record["grant"]["gallery"])
+                    self._store.put_record("keys", id, record | {"gallery_id": gallery.id})
+
+
+def _grant(record: Mapping[str, Any]) -> Grant:
+    return Grant(**record["grant"], gallery_id=record.get("gallery_id"))
+
+
+def _digest(key: str) -> str:
+    # The stored keys hold 122 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(key.encode()).hexdigest()

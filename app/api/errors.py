@@ -1,0 +1,110 @@
+"""Every failure as one status, code and message. A bug stays a 500."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import Scope
+
+from app.resources import MEGABYTE
+from app.service import errors
+from model import errors as model_errors
+from storage import errors as storage_errors
+
+STATUSES: dict[type[Exception], int] = {
+    errors.Invalid: 422,
+    errors.Revoked: 401,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.TooLarge: 413,
+    model_errors.UnusablePhoto: 422,
+    model_errors.BadImage: 422,
+    model_errors.ImageTooLarge: 413,
+    model_errors.TooManyFaces: 413,
+    model_errors.UnsupportedRate: 422,
+    storage_errors.GalleryNotFound: 404,
+    storage_errors.Unavailable: 503,
+    storage_errors.DiskFailure: 507,
+}
+EXPECTED = (errors.ServiceError, model_errors.ModelError, storage_errors.StorageError)
+
+log = logging.getLogger(__name__)
+
+
+class ApiError(HTTPException):
+    """An answer other than success. `details` are further members of its body."""
+
+    def __init__(self, status: int, code: str, message: str, **details: Any) -> None:
+        super().__init__(status, message)
+        self.code, self.details = code, details
+        self.headers: Mapping[str, str] = {
+            401: {"WWW-Authenticate": "Bearer"},
+            408: {"Connection": "close"},
+            503: {"Retry-After": "1"},
+        }.get(status, {})
+
+    def response(self) -> JSONResponse:
+        body = {"code": self.code, "message": self.detail, **self.details}
+        return JSONResponse(body, self.status_code, self.headers)
+
+
+def busy(cause: str) -> ApiError:
+    return ApiError(503, "busy", f"{cause} Try again in a moment.")
+
+
+def too_large(what: str, limit: int, remedy: str = "Send less.") -> ApiError:
+    return ApiError(413, "too_large", f"{what} may take {limit / MEGABYTE:g} MB at most. {remedy}")
+
+
+def invalid(message: str) -> ApiError:
+    return ApiError(422, "invalid_request", message)
+
+
+def api_error_for(error: Exception, scope: Scope) -> ApiError:
+    """What to tell the client. The request's log line gets the code, and a fault is logged."""
+    refusal = _translate(error)
+    scope["state"]["code"] = refusal.code
+    fields = {"request_id": scope["state"]["request_id"]}
+    if refusal.code == "internal_error":
+        log.error("bug", exc_info=error, extra={"fields": fields})
+    elif refusal.status_code >= 500 and isinstance(error, storage_errors.StorageError):
+        log.error("storage failed", extra={"fields": fields | {"problem": str(error)}})
+    return refusal
+
+
+def _translate(error: Exception) -> ApiError:
+    if isinstance(error, ApiError):
+        return error
+    if isinstance(error, model_errors.UnusablePhoto) and error.boxes:
+        return ApiError(422, error.code, str(error), boxes=[vars(box) for box in error.boxes])
+    if isinstance(error, EXPECTED):
+        status = next((STATUSES[kind] for kind in type(error).mro() if kind in STATUSES), 500)
+        return ApiError(status, error.code, str(error))
+    if isinstance(error, RequestValidationError):
+        return invalid(" ".join(_describe(problem) for problem in error.errors()[:5]))
+    if isinstance(error, HTTPException) and error.status_code in (404, 405):  # from the router
+        status = HTTPStatus(error.status_code)
+        message = f"{status.phrase}. /docs lists the routes."
+        refusal = ApiError(status, "not_found" if status == 404 else "method_not_allowed", message)
+        refusal.headers = error.headers or {}
+        return refusal
+    return ApiError(
+        500, "internal_error", "This is a bug. The server's log has it under the X-Request-ID."
+    )
+
+
+def as_request_error(error: ValidationError) -> RequestValidationError:
+    """Blame the request for a validation error, which would otherwise count as a bug."""
+    return RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in error.errors()])
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    name = ".".join(str(step)[:64] for step in problem["loc"][1:])
+    if not name:
+        return "The body must be a JSON object, sent with Content-Type: application/json."
+    return f"`{name}`: {problem['msg']}."

@@ -1,0 +1,78 @@
+"""Prometheus metrics. No label's value is ever a person's name or comes from a request."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    Metric,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import GaugeMetricFamily
+
+from app.api.pools import Pools
+from app.api.uploads.budget import UploadBudget
+from app.service.results import Enrolment
+from app.service.service import Service
+from storage.errors import StorageError
+
+SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+
+
+class Metrics:
+    def __init__(self, service: Service, pools: Pools, upload_budget: UploadBudget) -> None:
+        self._service, self._pools, self._upload_budget = service, pools, upload_budget
+        self._registry = registry = CollectorRegistry()
+        self._requests = Counter(
+            "facecca_requests", "Requests", ["method", "route", "status"], registry=registry
+        )
+        self._faces = Counter(
+            "facecca_faces", "Faces by outcome", ["task", "outcome"], registry=registry
+        )
+        self._latency = Histogram(
+            "facecca_request_seconds", "Latency", ["route"], registry=registry, buckets=SECONDS
+        )
+        self._stages = Histogram(
+            "facecca_stage_seconds", "Time by stage", ["stage"], registry=registry, buckets=SECONDS
+        )
+        ProcessCollector(registry=registry)
+        registry.register(self)
+
+    def count_request(
+        self, method: str, route: str, status: int, seconds: float, stages: Mapping[str, float]
+    ) -> None:
+        self._requests.labels(method, route, status).inc()
+        self._latency.labels(route).observe(seconds)
+        for stage, spent in stages.items():
+            self._stages.labels(stage).observe(spent)
+
+    def count_faces(self, task: str, outcomes: Iterable[str]) -> None:
+        for outcome in outcomes:
+            self._faces.labels(task, outcome).inc()
+
+    def count_enrolment(self, enrolment: Enrolment) -> None:
+        stored = ["duplicate" if face.duplicate else "enrolled" for face in enrolment.enrolled]
+        self.count_faces("enrol", stored + [rejected.code for rejected in enrolment.rejected])
+
+    def render(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        """The gauges, read at the moment of a scrape."""
+        people = GaugeMetricFamily("facecca_gallery_people", "People", labels=["gallery"])
+        faces = GaugeMetricFamily("facecca_gallery_faces", "Stored faces", labels=["gallery"])
+        with suppress(StorageError):  # the other metrics matter most when the database is away
+            for gallery in self._service.galleries(wait=False):
+                people.add_metric([gallery.name], gallery.people)
+                faces.add_metric([gallery.name], gallery.faces)
+        pending = GaugeMetricFamily(
+            "facecca_pending", "Requests in work or queued", labels=["lane"]
+        )
+        for pool in self._pools.lanes:
+            pending.add_metric([pool.name], pool.pending)
+        buffered = self._upload_budget.capacity - self._upload_budget.free
+        yield from (people, faces, pending)
+        yield GaugeMetricFamily("facecca_buffered_bytes", "Uploads held in memory", buffered)

@@ -1,0 +1,1 @@
+"""Connections: accepting them, and closing those that stall."""

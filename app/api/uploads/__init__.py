@@ -1,0 +1,1 @@
+"""Reads request bodies within a bounded amount of memory."""

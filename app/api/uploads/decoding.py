@@ -1,0 +1,95 @@
+"""Bounds the memory of decoding, which a file's size says nothing about.
+
+Each image's header tells what it will cost, and images that do not fit together take turns.
+"""
+
+import asyncio
+import ctypes
+import platform
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from model.errors import BadImage
+from model.imaging.picture import Header, read_header
+
+SMALL_PIXELS = 2_500_000  # a video frame, which never waits for a large image
+SMALL_JPEG_BYTES = 128 * 1024  # its header is read sooner than a thread would start
+SCARCE_BYTES = 1 << 30
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's options for mallopt
+
+
+def tune_allocator(decoding_bytes: int | None) -> None:
+    """Stop glibc from keeping the memory of images that are no longer in use."""
+    if platform.libc_ver()[0] != "glibc":
+        return
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_ARENA_MAX, 1)  # or each thread keeps as much as the largest image it ever decoded
+    if decoding_bytes and decoding_bytes < SCARCE_BYTES:
+        # Give large blocks back at once. Keeping them for reuse is faster, but the next image may
+        # need blocks of other sizes, and the process would then hold both.
+        mallopt(M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(M_TRIM_THRESHOLD, 8 << 20)
+
+
+class Budget:
+    """An amount that is lent in order of arrival. A request for more than all of it goes alone."""
+
+    def __init__(self, total: int) -> None:
+        self.total = self._free = total
+        self._queue = asyncio.Lock()
+        self._released = asyncio.Event()
+
+    @asynccontextmanager
+    async def hold(self, amount: int) -> AsyncIterator[None]:
+        if share := min(amount, self.total):
+            async with self._queue:
+                while self._free < share:
+                    self._released.clear()
+                    await self._released.wait()
+                self._free -= share
+        try:
+            yield
+        finally:
+            self._free += share
+            self._released.set()
+
+
+class Decoding:
+    """The pixels, and the bytes of memory, that the images being decoded may take together.
+
+    Small images have another sixteenth of that memory to themselves.
+    """
+
+    def __init__(self, pixels: int, memory: int | None = None) -> None:
+        self._pixels = Budget(pixels)
+        self._large = Budget(memory or sys.maxsize)
+        self._small = Budget(self._large.total // 16)
+
+    @asynccontextmanager
+    async def room_for(self, *images: bytes) -> AsyncIterator[None]:
+        """Wait until these images can be decoded, one after another."""
+        # An image that is about to be refused needs no room, and so gets its answer at once.
+        read = [await self._header(image) for image in images]
+        headers = [each for each in read if each and each.memory <= self._large.total]
+        pixels = sum(each.pixels for each in headers if not each.is_baseline_jpeg)
+        memory = max((each.memory for each in headers), default=0)
+        is_small = memory <= self._small.total and all(
+            each.pixels <= SMALL_PIXELS for each in headers
+        )
+        async with (
+            self._pixels.hold(pixels if pixels > SMALL_PIXELS else 0),
+            (self._small if is_small else self._large).hold(memory),
+        ):
+            yield
+
+    async def _header(self, image: bytes) -> Header | None:
+        is_jpeg = image.startswith(b"\xff\xd8")
+        try:
+            if is_jpeg and len(image) <= SMALL_JPEG_BYTES:
+                return read_header(image)
+            # Merely opening a WebP or an AVIF makes two copies of the file.
+            async with self._small.hold(0 if is_jpeg else 2 * len(image)):
+                return await asyncio.to_thread(read_header, image)
+        except BadImage:  # the service will say what is wrong with it
+            return None

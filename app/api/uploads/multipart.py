@@ -1,0 +1,86 @@
+"""multipart/form-data as a stream of parts in memory.
+
+Starlette's reader would put large photos in temporary files, and accepts a body cut short.
+"""
+
+import io
+from collections import deque
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+
+from app.api.errors import ApiError, too_large
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    filename: str | None
+    data: bytes
+
+
+async def read_parts(
+    chunks: AsyncIterator[bytes], boundary: bytes, max_part_bytes: int
+) -> AsyncIterator[Part]:
+    """Each part as soon as it is whole. Raises after the last one if the body ends early."""
+    collector = _Collector(max_part_bytes)
+    try:
+        parser = MultipartParser(
+            boundary,
+            {
+                "on_header_field": collector.on_header_field,
+                "on_header_value": collector.on_header_value,
+                "on_header_end": collector.on_header_end,
+                "on_part_data": collector.on_part_data,
+                "on_part_end": collector.on_part_end,
+                "on_end": collector.on_end,
+            },
+        )
+        async for chunk in chunks:
+            parser.write(chunk)
+            while collector.parts:
+                yield collector.parts.popleft()
+    except FormParserError:
+        raise _malformed("The multipart body does not fit its Content-Type header.") from None
+    if not collector.ended:
+        raise _malformed("The multipart body is cut short.")
+
+
+def _malformed(cause: str) -> ApiError:
+    return ApiError(400, "bad_multipart", f"{cause} Nothing was changed. Send it again.")
+
+
+class _Collector:
+    def __init__(self, max_part_bytes: int) -> None:
+        self.parts: deque[Part] = deque()
+        self.ended = False
+        self._max_part_bytes = max_part_bytes
+        self._header = self._value = self._disposition = b""
+        self._data = io.BytesIO()
+
+    def on_header_field(self, chunk: bytes, start: int, end: int) -> None:
+        self._header += chunk[start:end]
+
+    def on_header_value(self, chunk: bytes, start: int, end: int) -> None:
+        self._value += chunk[start:end]
+
+    def on_header_end(self) -> None:
+        if self._header.lower() == b"content-disposition":
+            self._disposition = self._value
+        self._header = self._value = b""
+
+    def on_part_data(self, chunk: bytes, start: int, end: int) -> None:
+        self._data.write(memoryview(chunk)[start:end])
+        if self._data.tell() > self._max_part_bytes:
+            raise too_large("A file", self._max_part_bytes, "Send a smaller copy.")
+
+    def on_part_end(self) -> None:
+        options = parse_options_header(self._disposition)[1]
+        text = {key: value.decode(errors="replace") for key, value in options.items()}
+        self.parts.append(Part(text.get(b"name", ""), text.get(b"filename"), self._data.getvalue()))
+        self._disposition, self._data = b"", io.BytesIO()
+
+    def on_end(self) -> None:
+        self.ended = True

@@ -1,0 +1,1 @@
+"""Speaks HTTP to a running server, for the commands that need one."""

@@ -1,0 +1,157 @@
+"""HTTP to a server that may be busy, away or unwilling."""
+
+import re
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import Any
+
+import httpx
+
+from app.cli.terminal import Failure, Status
+from model.networks.proxy import transport_for
+
+PATIENCE = 120  # seconds for which one request keeps trying a busy server
+AT_ONCE = 4  # requests: a server works on each with one core
+TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class Refused(Failure):
+    """An answer other than success. `body` is its JSON object, or empty."""
+
+    def __init__(self, response: httpx.Response) -> None:
+        self.http_status = status = response.status_code
+        self.body: dict[str, Any] = {}
+        with suppress(ValueError, TypeError):
+            self.body = dict(response.json())
+        message = self.body.get("message") or (
+            f"{response.url.netloc.decode()} answered {status} {response.reason_phrase}."
+            + (f" It points to {response.headers['location']}" if response.next_request else "")
+        )
+        outcome = Status.UNAVAILABLE if status in (429, 502, 503, 504) else Status.FAILED
+        super().__init__(
+            str(self.body.get("code", f"http_{status}")),
+            reworded(str(message)),
+            Status.DENIED if status in (401, 403) else outcome,
+        )
+
+
+def reworded(message: str) -> str:
+    """A server's advice, with our options in place of its query parameters."""
+    message = message.replace("send detect=false", "pass --no-detect")
+    message = message.replace("send replace=true", "pass --replace")
+    return re.sub(r"\bface=(?=largest|center|<index>)", "--face ", message)
+
+
+def address(text: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+            return url.copy_with(query=None, fragment=None)
+    raise Failure("bad_url", "A server's address looks like http://localhost:8000.")
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def _transport(url: httpx.URL, verify: ssl.SSLContext | bool) -> httpx.HTTPTransport:
+    """Use the environment's proxy, except that no proxy sees what is meant for this machine."""
+    if is_loopback(url):
+        return httpx.HTTPTransport(verify=verify)
+    try:
+        return transport_for(url, verify)
+    except httpx.ProxyError as error:
+        raise Failure("bad_proxy", f"Cannot reach {url.netloc.decode()}: {error}.") from None
+
+
+class Remote:
+    """Threads may share it. It follows no redirect, which would take the key elsewhere."""
+
+    def __init__(
+        self,
+        url: httpx.URL,
+        key: str,
+        gallery: str | None = None,
+        verify: ssl.SSLContext | bool = True,
+    ) -> None:
+        if not re.fullmatch(r"[!-~]+", key := key.strip()):
+            raise Failure("bad_key", "A key is ASCII, with no spaces.", Status.DENIED)
+        self.url, self.gallery = url, gallery
+        self._closed = threading.Event()
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"x-api-key": key},
+            timeout=TIMEOUT,
+            transport=_transport(url, verify),
+        )
+
+    def close(self) -> None:
+        self._closed.set()
+        self._http.close()
+
+    def json(self, method: str, path: str, **request: Any) -> dict[str, Any]:
+        response = self.send(method, path, **request)
+        with suppress(ValueError):
+            if isinstance(answer := response.json(), dict):
+                return answer
+        raise Failure("bad_answer", f"The answer to {path} is not JSON. Check the address.")
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        *,
+        options: dict[str, Any] | None = None,
+        upload: Callable[[], Iterable[bytes]] | None = None,
+        download: Callable[[Iterable[bytes]], None] | None = None,
+        **request: Any,
+    ) -> httpx.Response:
+        """A successful answer. `upload` makes the body for each try; `download` takes the answer's.
+
+        Options that are None are left out.
+        """
+        options = {"gallery": self.gallery, **(options or {})}
+        request["params"] = {name: value for name, value in options.items() if value is not None}
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            if upload:
+                request["content"] = upload()
+            response = self._exchange(method, path, request, download)
+            if response.is_success:
+                return response
+            if response.status_code not in (429, 503):
+                raise Refused(response)
+            asked = response.headers.get("retry-after", "")
+            pause = max(int(asked), 0.1) if asked.isdecimal() else 1
+            if time.monotonic() + pause > deadline or self._closed.wait(pause):
+                raise Refused(response)
+
+    def _exchange(
+        self,
+        method: str,
+        path: str,
+        request: dict[str, Any],
+        download: Callable[[Iterable[bytes]], None] | None,
+    ) -> httpx.Response:
+        server = self.url.netloc.decode()
+        try:
+            with self._http.stream(method, path, **request) as response:
+                if download and response.is_success:
+                    download(response.iter_bytes())
+                else:
+                    response.read()
+                return response
+        except httpx.ProxyError as error:
+            message = f"Cannot reach {server}: {error}."
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            message = f"Cannot reach {server}: {error}. Check the address, and that it is running."
+        except httpx.RequestError as error:
+            message = f"The connection to {server} broke ({error}). Run the command again."
+        raise Failure("unreachable", message, Status.UNAVAILABLE)

@@ -1,0 +1,177 @@
+"""`facecca evaluate`."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli.client_options import Detect, Face, MinFace, Rate
+from app.cli.options import EngineOption, Models, load_settings
+from app.cli.terminal import Failure, Json, counted, progress, reporting_failure, say, say_json
+from app.photos.folders import people_in, photos_in
+
+if TYPE_CHECKING:
+    from app.evaluation.experiment import LeftOut
+    from app.evaluation.figures import Figures
+    from app.settings import Settings
+    from model.engine import Engine
+
+LISTED = 10
+RATES = {
+    "strangers_named": "Strangers named",
+    "known_missed": "Known people missed",
+    "known_misnamed": "  given another's name",
+    "no_face": "  no face found",
+    "error": "Best candidate wrong",
+    "missed_at_1_percent": "Missed at 1% named",
+}
+
+
+def evaluate(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, file_okay=False, help="A sub-folder a person, or known/ and strangers/."
+        ),
+    ],
+    k: Annotated[
+        int, typer.Option("--enroll", "-k", min=1, help="Photos to enrol of each person.")
+    ] = 3,
+    strangers: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", exists=True, file_okay=False, help="Photos of other people."),
+    ] = None,
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Save plots there.")
+    ] = None,
+    engine: EngineOption = None,
+    models: Models = None,
+    false_match_rate: Rate = None,
+    face: Face = None,
+    detect: Detect = True,
+    min_face: MinFace = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the error rates on your own photos."""
+    from app.cli.client.remote import reworded
+    from app.evaluation.experiment import Experiment, LeftOut
+    from app.evaluation.figures import figures_of
+    from app.parallel import in_parallel
+    from app.resources import usable_cores
+    from model.analysis import Analyser
+    from model.options import DetectOptions, parse_face_choice
+
+    settings = load_settings(engine=engine, models=models, min_face=min_face)
+    with reporting_failure(as_json):
+        if plots and not find_spec("matplotlib"):
+            raise Failure(
+                "no_matplotlib", "Plots need matplotlib: install facecca's `plots` extra."
+            )
+        people, others, misplaced = _layout(folder, strangers)
+        if plots:
+            plots.mkdir(parents=True, exist_ok=True)
+        analyser = Analyser(_engine(settings), settings.picture_limits)
+        search = DetectOptions(detect, settings.min_face, parse_face_choice(face))
+        with progress("Evaluating", sum(map(len, people.values())) + len(others)) as advance:
+
+            def each(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+                for result in in_parallel(work, items, settings.threads or usable_cores()):
+                    advance(1)
+                    yield result
+
+            rate = settings.false_match_rate if false_match_rate is None else false_match_rate
+            trial = Experiment(analyser, search, rate, each).run(people, others, k)
+
+        left_out = [LeftOut(photo, code, reworded(why)) for photo, code, why in trial.left_out]
+        if not (trial.recogniser.people and trial.known):
+            first = f" {left_out[0].photo}: {left_out[0].message}"
+            raise Failure("no_usable_image", f"Too few photos are usable.{first}")
+        why = "It is not directly in a person's sub-folder."
+        left_out += [LeftOut(photo, "no_label", why) for photo in misplaced]
+        figures, files = figures_of(trial), []
+        if plots:
+            from app.evaluation.plots import save_plots
+
+            files = save_plots(trial, figures, plots)
+    if as_json:
+        say_json(asdict(figures) | {"left_out": [e._asdict() for e in left_out], "plots": files})
+    else:
+        _tell(figures, left_out)
+        say()
+        say(f"Plots: {', '.join(map(str, files))}" if files else "For plots, pass --plots DIR.")
+
+
+def _layout(
+    folder: Path, strangers: Path | None
+) -> tuple[dict[str, list[Path]], list[Path], list[Path]]:
+    """The people, the strangers' photos, and the photos that are neither's."""
+    if strangers and not photos_in(strangers):
+        raise Failure("no_photos", f"There are no photos in {strangers}.")
+    if not strangers and (folder / "strangers").is_dir():
+        strangers = folder / "strangers"
+    if (folder / "known").is_dir() and people_in(folder / "known"):
+        folder /= "known"
+    others = photos_in(strangers) if strangers else []
+    people = {
+        name: photos
+        for name, photos in people_in(folder).items()
+        if not (strangers and strangers.samefile(folder / name))
+    }
+    if not any(len(photos) > 1 for photos in people.values()):
+        message = f"{folder} needs a sub-folder for each person, and two photos of someone."
+        raise Failure("no_photos", message)
+    used = {photo.resolve() for photos in (others, *people.values()) for photo in photos}
+    return people, others, [photo for photo in photos_in(folder) if photo.resolve() not in used]
+
+
+def _engine(settings: "Settings") -> "Engine":
+    """The one that a new server would run on."""
+    from app.service.opening import FALLBACK_NOTICE, choose_engine
+
+    engine, why_not_deep = choose_engine(settings, announce=sys.stderr.isatty())
+    if why_not_deep:
+        say(f"{FALLBACK_NOTICE} {why_not_deep}", aside=True)
+    return engine
+
+
+def _tell(figures: "Figures", left_out: "list[LeftOut]") -> None:
+    say(
+        f"The {figures.engine} engine, with {counted(figures.faces, 'photo')} of "
+        f"{counted(figures.people, 'person', 'people')} enrolled."
+    )
+    aim = f"{100 * figures.false_match_rate:g}%"
+    say(f"Threshold {figures.threshold:.3f}, to name {aim} of strangers at most.")
+    if figures.held_out:
+        say("People were held out in turn as strangers.")
+    say()
+    say(f"{'':24}{'rate':>8}{'photos':>18}   95% interval")
+    for name, title in RATES.items():
+        if share := figures.rates[name]:
+            photos, (low, high) = f"{share.count:,} of {share.total:,}", share.interval
+            say(f"{title:24}{share.rate:8.2%}{photos:>18}   {low:.2%} to {high:.2%}")
+        else:
+            say(f"{title:24}{'too few strangers':>26}")
+    lists = {
+        "Confused people": [
+            f"{each.person} with {each.taken_for}: {counted(len(each.photos), 'photo')}, "
+            f"{each.named} misnamed"
+            for each in figures.confused
+        ],
+        "Strangers named": [
+            f"{each.photo}: {each.taken_for}, score {each.score:.3f}"
+            for each in figures.named_strangers
+        ],
+        "Left out": [f"{each.photo}: {each.message}" for each in left_out],
+    }
+    for title, lines in lists.items():
+        if lines:
+            say()
+            say(f"{title}:")
+        for line in lines[:LISTED]:
+            say(f"  {line}")
+        if len(lines) > LISTED:
+            say(f"  and {len(lines) - LISTED:,} more, which --json lists")

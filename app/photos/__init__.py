@@ -1,0 +1,1 @@
+"""Users' folders and sheets of photos, and drawing on photos."""

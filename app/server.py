@@ -1,0 +1,74 @@
+"""The application factory."""
+
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+
+from app.api.auth.keys import Keys
+from app.api.errors import api_error_for
+from app.api.monitoring.metrics import Metrics
+from app.api.monitoring.middleware import MetricsMiddleware
+from app.api.openapi import DESCRIPTION, complete
+from app.api.pools import Pools
+from app.api.request import Context
+from app.api.routes import access, console, galleries, operations, people, recognition
+from app.api.uploads.budget import UploadBudget
+from app.compreface import recognition as compreface_recognition
+from app.compreface import subjects as compreface_subjects
+from app.resources import MEGABYTE
+from app.service.service import Service
+from app.settings import Settings
+
+ROUTERS = (
+    recognition.router,
+    people.router,
+    galleries.router,
+    access.router,
+    operations.router,
+    operations.open_router,
+    console.open_router,
+    compreface_recognition.router,
+    compreface_subjects.router,  # last: it answers for the rest of /api/v1
+)
+ROUTES = [route for router in ROUTERS for route in router.routes]
+
+
+def create_app(settings: Settings, service: Service, pools: Pools, owner_key: str) -> FastAPI:
+    app = FastAPIOffline(
+        title="facecca",
+        version=version("facecca"),
+        description=DESCRIPTION,
+        routes=ROUTES,  # in one flat list, which is matched faster than included routers
+        redoc_url=None,  # it loads a logo from another site
+        redirect_slashes=False,  # /people/a%2F must not reach the person "a"
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
+        exception_handlers={HTTPException: _refuse},
+    )
+    plain_document = app.openapi
+    app.openapi = cache(lambda: complete(plain_document(), ROUTES))  # type: ignore[method-assign]
+
+    upload_budget = UploadBudget(settings.max_buffered_mb * MEGABYTE, settings.upload_timeout)
+    metrics = Metrics(service, pools, upload_budget)
+    keys = Keys(owner_key, service.store)
+    app.state.context = Context(settings, service, keys, pools, upload_budget, metrics)
+
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Server-Timing", "X-Request-ID"],
+        )
+    app.add_middleware(MetricsMiddleware, metrics=metrics)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    """For what no gate saw: an unknown path or method, and the open routes."""
+    return api_error_for(error, request.scope).response()

@@ -1,0 +1,77 @@
+"""The rules for what users write: labels, metadata and the names of galleries."""
+
+import json
+import re
+import unicodedata
+from typing import Any
+
+from app.service.errors import Invalid, TooLarge
+from storage.records import label_key
+
+LONGEST_LABEL = 128
+GALLERY_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
+DEEPEST_METADATA = 32
+
+# Control characters, line breaks, lone surrogates and overrides of the writing direction.
+_FORBIDDEN = re.compile(r"[/\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def normalise(text: str) -> str:
+    """The form in which labels are stored and compared."""
+    # A byte-order mark comes along with the first cell of a spreadsheet.
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "").strip())
+
+
+def caseless(text: str) -> str:
+    """Equal for texts that differ only by case, once they are normalised."""
+    return label_key(normalise(text))
+
+
+def valid_label(text: str) -> str:
+    """The normalised label, if a person may have it."""
+    label = normalise(text)
+    if len(label) > LONGEST_LABEL:
+        problem = f"may have {LONGEST_LABEL} characters at most, and this one has {len(label)}"
+    elif found := _FORBIDDEN.search(label):
+        problem = f"may not hold '/' or a control character, and this one holds {found[0]!r}"
+    elif all(unicodedata.category(letter) in ("Cf", "Zs") for letter in label):
+        problem = "may not be empty"
+    elif label in (".", ".."):
+        problem = "may not be '.' or '..'"
+    else:
+        return label
+    raise Invalid("bad_label", f"A label {problem}.")
+
+
+def valid_metadata(metadata: dict[str, Any], max_bytes: int) -> dict[str, Any]:
+    """A copy of the metadata, as it will read back from the store."""
+    if _nested_beyond(metadata, DEEPEST_METADATA):
+        raise Invalid("bad_metadata", f"Metadata may be nested {DEEPEST_METADATA} deep at most.")
+    try:
+        text = json.dumps(metadata, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+        size = len(text.encode())
+    except ValueError:
+        raise Invalid("bad_metadata", "Metadata must be JSON: no NaN or broken text.") from None
+    if size > max_bytes:
+        raise TooLarge(
+            "metadata_too_large", f"Metadata may take {max_bytes} bytes, and this takes {size}."
+        )
+    return dict(json.loads(text))
+
+
+def valid_gallery_name(name: str) -> str:
+    """Lower case only, because it names a folder and some file systems ignore case."""
+    if not re.fullmatch(GALLERY_NAME, name):
+        raise Invalid(
+            "bad_gallery_name",
+            "A gallery's name is 1 to 64 of a-z, 0-9, '-' and '_', and starts with a letter or "
+            "a digit.",
+        )
+    return name
+
+
+def _nested_beyond(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_nested_beyond(item, depth - 1) for item in items)

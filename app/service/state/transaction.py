@@ -1,0 +1,101 @@
+"""Edits on their way to becoming one change, for the store and for the model alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from app.service.state.edits import Edit, FaceData
+from app.service.state.snapshot import Loader, Snapshot, StaleRead, stack
+from model.recognition.recogniser import Recogniser
+from storage.npz import Arrays
+from storage.records import Crop, PersonRecord, Views
+from storage.store import Change, Put
+
+
+class Transaction:
+    """Made and used under the store's lock, so that `base` is what the store holds."""
+
+    def __init__(self, base: Snapshot, loader: Loader) -> None:
+        self.directory = base.directory
+        self._base, self._loader = base, loader
+        self._touched: set[str] = set()
+        self._face_data: dict[str, FaceData] = {}
+        self._forgotten: list[str] = []
+
+    def add(self, edit: Edit[Any]) -> None:
+        """Take in an edit, or raise Damaged and stay as it was if it needs a damaged crop."""
+        self._fetch_stored(edit)
+        self.directory = self.directory.changed(edit.put, edit.drop)
+        self._touched.update(edit.drop, (person.id for person in edit.put))
+        self._face_data.update(edit.face_data)
+        self._forgotten.extend(edit.forgotten)
+
+    @property
+    def empty(self) -> bool:
+        return not self._touched
+
+    def prepare(self) -> tuple[Change, Recogniser]:
+        """The change to store, and the model retrained on it."""
+        before, after = self._base.directory.people, self.directory.people
+        people = [after[person] for person in sorted(self._touched) if person in after]
+        drop = sorted(person for person in self._touched if person not in after)
+        views = {person.id: self._views(person) for person in people}
+        known = self._base.recogniser.people
+        relearn = {
+            person: arrays
+            for person, arrays in views.items()
+            if person not in known or known[person].views is not arrays
+        }
+        owners = self.directory.owners
+        taken = [
+            face
+            for person in self._touched & before.keys()
+            for face in before[person].face_ids
+            if owners.get(face) != person
+        ]
+        # Lazily for many people, since a restore's crops may not fit in memory.
+        put: Iterable[Put] = (self._put(person, views[person.id]) for person in people)
+        change = Change(
+            put=list(put) if len(people) == 1 else put,
+            drop=drop,
+            erases=bool(drop or taken),
+            erased_labels=self._forgotten,
+            erased_faces=[face for face in taken if face not in owners],
+        )
+        return change, self._base.retrained(relearn, drop)
+
+    def _fetch_stored(self, edit: Edit[Any]) -> None:
+        """Find the material of the faces that are not new, before their records are overwritten."""
+        base = self._base
+        wanted = defaultdict(list)
+        for person in edit.put:
+            for face in person.face_ids:
+                if face not in self._face_data and face not in edit.face_data:
+                    wanted[base.directory.owners[face]].append(face)
+        for owner, faces in wanted.items():
+            try:
+                crops = self._loader.crops(owner, faces)
+            except StaleRead as error:
+                raise error.damage from None
+            views = base.recogniser.people[owner].views
+            for row, face in enumerate(base.directory.people[owner].face_ids):
+                if face in crops:
+                    self._face_data[face] = FaceData(views, row, partial(crops.__getitem__, face))
+
+    def _views(self, person: PersonRecord) -> Arrays:
+        faces = [self._face_data[face] for face in person.face_ids]
+        if faces and _is_whole(faces):
+            return faces[0].views
+        return stack([{name: rows[f.row] for name, rows in f.views.items()} for f in faces])
+
+    def _put(self, person: PersonRecord, arrays: Arrays) -> Put:
+        crops: dict[str, Crop] = {face: self._face_data[face].crop() for face in person.face_ids}
+        return Put(person, crops, Views(self._loader.engine.fingerprint, person.face_ids, arrays))
+
+
+def _is_whole(faces: list[FaceData]) -> bool:
+    """Whether they are all the rows of one stack, in order, which then needs no copy."""
+    views = faces[0].views
+    in_order = all(face.views is views and face.row == row for row, face in enumerate(faces))
+    return in_order and all(len(rows) == len(faces) for rows in views.values())

@@ -1,0 +1,122 @@
+"""From a view's matrices to features, and from features to likeness."""
+
+import copy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from model.arrays import Array, unit
+from model.cca.twodcca import Directions, Scatter, Sums, canonical_directions
+
+CHANCE = 0.13  # the cosine with a kind of damage that sound photos often have
+KIND_WEIGHT = 2**0.5
+SHORTNESS_WEIGHT = 3**0.5
+
+
+@dataclass(frozen=True)
+class CcaParams:
+    """How 2DCCA is applied to one view."""
+
+    rows: int
+    """The most directions kept on the left."""
+    columns: int | None
+    """The most kept on the right, or None for no right projection."""
+    ridge: float
+    scatter_inertia: float
+    """How many people the prior's covariances count for, beside the gallery's own."""
+    mean_inertia: float
+    """The same for its mean. Centred on itself alone, a lone person would be zero."""
+    erase_damage: bool = False
+    """Drop the directions of damage from the features, for a view that has many to spare."""
+    discount: Array | float = 0
+    """Which signs of damage are taken off the cosine of two faces that share them."""
+
+
+@dataclass(frozen=True)
+class Population:
+    """What faces in general look like in one view: where a small gallery starts from."""
+
+    mean: Array
+    """(h, l)."""
+    left: Scatter
+    right: Scatter
+    """The covariances that one more person, with one more photo, adds."""
+    junk: Array
+    """(kinds, h, l): where each kind of damage moves the mean."""
+    length: float
+    """That of a sound photo's matrix. Networks give an unclear face a short embedding."""
+
+
+class Features(NamedTuple):
+    identity: Array
+    """float32 (n, size): Wᵀ (A − mean) V, flattened, of length one less what is erased."""
+    damage: Array
+    """(n, kinds + 1): signs of each kind of damage, then shortness. About zero when sound."""
+
+    def shared_damage(self, others: "Features", signs: Array | float) -> Array:
+        """(n, others), counting only those signs.
+
+        Damage moves all faces the same way, and so makes strangers alike. Taking this off their
+        cosine undoes that, and costs a poor photo nothing against a sound one.
+        """
+        return np.asarray((signs * self.damage) @ others.damage.T)
+
+
+class Projection:
+    """2DCCA trained on a gallery's sums, shrunk towards the population."""
+
+    def __init__(self, params: CcaParams, population: Population, sums: Sums) -> None:
+        def solve(own: Scatter, general: Scatter, keep: int) -> Directions:
+            shrunk = (a + params.scatter_inertia * b for a, b in zip(own, general, strict=True))
+            return canonical_directions(Scatter(*shrunk), keep, params.ridge)
+
+        own_left, own_right = sums.scatters()
+        left, self.correlations = solve(own_left, population.left, params.rows)
+        self.left = left.astype(np.float32)
+        self.right = None
+        if params.columns:
+            right = solve(own_right, population.right, params.columns).vectors
+            self.right = right.astype(np.float32)
+
+        self._prior_mean, self._mean_inertia = population.mean, params.mean_inertia
+        self.mean = self._shrunk_mean(sums.mean, people=sums.counts[0])
+        self._junk = unit(self._project(population.junk))
+        self._length = population.length
+        self.discount = params.discount
+        self._erased = np.linalg.qr(self._junk[: None if params.erase_damage else 0].T).Q
+
+    def centred_on(self, matrix: Array) -> "Projection":
+        """What training an untrained projection on one photo gives, without solving anything.
+
+        One photo has no scatter, so it moves the mean and leaves the directions as they are.
+        """
+        trained = copy.copy(self)
+        trained.mean = self._shrunk_mean(matrix.astype(float), people=1)
+        return trained
+
+    def features(self, matrices: Array) -> Features:
+        """For (n, h, l)."""
+        matrices = matrices.astype(np.float32, copy=False)
+        identity = unit(self._project(matrices - self.mean))
+        kinds = KIND_WEIGHT * (identity @ self._junk.T - CHANCE)
+        shortness = SHORTNESS_WEIGHT * (1 - np.linalg.norm(matrices, axis=(1, 2)) / self._length)
+        identity -= identity @ self._erased @ self._erased.T
+        return Features(identity, np.column_stack([kinds, shortness]).clip(min=0))
+
+    def likeness(self, some: Features, others: Features) -> Array:
+        """(some, others), from −1 to 1."""
+        cosines = some.identity @ others.identity.T
+        discounts = some.shared_damage(others, self.discount)
+        likeness: Array = np.maximum(cosines - discounts, cosines.clip(max=0))
+        return likeness
+
+    def _shrunk_mean(self, own: Array, people: float) -> Array:
+        share = people / (people + self._mean_inertia)
+        return (share * own + (1 - share) * self._prior_mean).astype(np.float32)
+
+    def _project(self, matrices: Array) -> Array:
+        count, rows, columns = matrices.shape
+        if self.right is not None:
+            matrices = (matrices.reshape(-1, columns) @ self.right).reshape(count, rows, -1)
+        return np.tensordot(matrices, self.left, (1, 0)).reshape(count, -1)

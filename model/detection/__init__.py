@@ -1,0 +1,1 @@
+"""Finds where the faces of a picture are, and their five landmarks."""

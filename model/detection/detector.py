@@ -1,0 +1,52 @@
+"""What an engine asks of a face detector."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from model.arrays import Array, Pixels
+from model.box import Box
+from model.imaging.alignment import moved_back
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """Where a face is."""
+
+    corners: Array
+    """(2, 2): the box's least and greatest (x, y)."""
+    landmarks: Array
+    """(5, 2), in the order of `alignment.TEMPLATE`."""
+    confidence: float
+
+    @property
+    def area(self) -> float:
+        return float(np.prod(self.corners[1] - self.corners[0]))
+
+    @property
+    def longer_side(self) -> float:
+        return float(np.max(self.corners[1] - self.corners[0]))
+
+    def box(self, picture_size: tuple[int, int]) -> Box:
+        """The corners in whole pixels, cut off at the picture's edges."""
+        return Box(*np.rint(self.corners).clip(0, picture_size).astype(int).ravel().tolist())
+
+    def moved_back(self, matrix: Array) -> "Detection":
+        """The same face before `matrix`, a scaling and quarter turns, was applied."""
+        corners = np.sort(moved_back(self.corners, matrix), axis=0)
+        return Detection(corners, moved_back(self.landmarks, matrix), self.confidence)
+
+
+class Detector(Protocol):
+    """Finds faces in two steps: roughly in a shrunken picture, then exactly in each crop."""
+
+    name: str
+    smallest: int
+    """The width in pixels down to which `find` is reliable."""
+
+    def find(self, pixels: Pixels) -> list[Detection]:
+        """The upright faces in an RGB picture."""
+
+    def refine(self, crop: Pixels) -> Array | None:
+        """The landmarks of the face that a crop roughly aligns, or None if it is no face."""

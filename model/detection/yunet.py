@@ -1,0 +1,64 @@
+"""YuNet (Wu, Peng and Yu 2023), the network that finds faces and their five landmarks."""
+
+import cv2
+import numpy as np
+
+from model.arrays import Array, Pixels
+from model.detection.detector import Detection
+from model.imaging.alignment import MARGIN, TEMPLATE
+from model.networks.runtime import Network
+
+STRIDES = (8, 16, 32)
+LARGEST = 400  # the widest face that it finds reliably, in its input's pixels
+CLOSE_UP = 96  # the shorter side at which a picture is searched for faces wider than that
+TRIM = 16  # of a crop's margin, which the second look can do without
+SUSPECTED, CONFIRMED = 0.5, 0.6  # the confidence needed at the first look and at the second
+OVERLAP = 0.3
+SAME_FACE, ELSEWHERE = 8, 30  # mean distances between two sets of landmarks, in a crop's pixels
+
+
+class YuNet:
+    name = "yunet"
+    smallest = 18
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def find(self, pixels: Pixels) -> list[Detection]:
+        points, scores = self._guesses(pixels, SUSPECTED)
+        if (shorter := min(pixels.shape[:2])) > LARGEST:  # a close-up may be out of its range
+            scale = CLOSE_UP / shorter
+            near, sure = self._guesses(cv2.resize(pixels, None, fx=scale, fy=scale), SUSPECTED)
+            points, scores = np.concatenate([points, near / scale]), np.concatenate([scores, sure])
+        boxes = np.hstack([points[:, 0], points[:, 1] - points[:, 0]])
+        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, OVERLAP)
+        return [Detection(points[each, :2], points[each, 2:], float(scores[each])) for each in kept]
+
+    def refine(self, crop: Pixels) -> Array | None:
+        landmarks = self._guesses(crop[TRIM:-TRIM, TRIM:-TRIM], CONFIRMED)[0][:, 2:] + TRIM
+        # Neighbouring cells each vote for the same face; a face beside it is further off.
+        distances = np.linalg.norm(landmarks - TEMPLATE - MARGIN, axis=2).mean(axis=1)
+        if (nearest := distances.min(initial=np.inf)) > ELSEWHERE:
+            return None
+        mean: Array = landmarks[distances < nearest + SAME_FACE].mean(axis=0)
+        return mean
+
+    def _guesses(self, pixels: Pixels, confidence: float) -> tuple[Array, Array]:
+        """Of every cell that is that confident: two corners and five landmarks, and the score."""
+        height, width = pixels.shape[:2]
+        padded = [-(-side // STRIDES[-1]) * STRIDES[-1] for side in (height, width)]
+        batch = np.zeros((1, 3, *padded), np.float32)
+        batch[0, ::-1, :height, :width] = pixels.transpose(2, 0, 1)  # it takes BGR
+        outputs = self._network(batch)
+
+        points, scores = [np.empty((0, 7, 2))], [np.empty(0)]
+        for level, stride in enumerate(STRIDES):
+            is_face, is_object, boxes, landmarks = (output[0] for output in outputs[level::3])
+            squared = (is_face * is_object).ravel()
+            if len(chosen := np.flatnonzero(squared >= confidence**2)):
+                cells = np.column_stack(np.divmod(chosen, padded[1] // stride)[::-1])
+                centres, halves = boxes[chosen, :2], np.exp(boxes[chosen, 2:]) / 2
+                offsets = np.hstack([centres - halves, centres + halves, landmarks[chosen]])
+                points.append((cells[:, None] + offsets.reshape(-1, 7, 2)) * stride)
+                scores.append(np.sqrt(squared[chosen]))
+        return np.concatenate(points), np.concatenate(scores)

@@ -1,0 +1,1 @@
+"""Decodes pictures, and cuts aligned faces out of them."""

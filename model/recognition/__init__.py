@@ -1,0 +1,1 @@
+"""Trains a gallery's model, and names faces with it."""

@@ -1,0 +1,164 @@
+"""What a gallery shows about itself when its own people play the strangers.
+
+A sample of people is split into folds. Each fold is scored by projections trained on the other
+folds, since photos that a projection was trained on score too well.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from model.arrays import Array
+from model.calibration.prior import View
+from model.calibration.thresholds import Spread, Tail, fisher
+from model.recognition.person import Person
+from model.views.templates import Templates, left_out_likeness
+
+MAX_PEOPLE = 48  # at most 63, since a pair of them is held as bits
+MAX_PHOTOS = 5
+FOLDS = 3
+
+SECOND_VIEW_WEIGHTS = (0.25, 0.5, 0.75, 0.9)
+RECOGNISED_DEVIATIONS = 2.5  # a photo this far above the strangers' mean counts as recognised
+MIN_RECALL_GAIN = 0.1  # the second view gets weight only if it recognises this much more
+
+SUSPECT_RATE = 1e-5  # two labels as alike as only this share of strangers may be one person
+SAME_PERSON_RATE = 1e-8  # and two as alike as only this share must be
+MIN_MISTAKES, PEOPLE_PER_MISTAKE = 3, 3  # how many pairs of labels a gallery may have wrong
+STANDARD_ERRORS = 0.5  # added to a deviation, since few pairs give it only roughly
+MAX_SOUND_DISCOUNT = 0.1  # a score that lost more for shared damage says nothing of strangers
+PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
+
+Weighted = Sequence[tuple[float, Tail]]
+
+
+@dataclass(frozen=True)
+class FoldScores:
+    """Cosines on people whom the projection never saw."""
+
+    genuine: Array
+    """Of each photo to the rest of the same person's."""
+    impostor: Array
+    """Of each photo to each person of the other folds."""
+    pair: Array
+    """For each of those, the two people whom it compares, as two bits of a number."""
+    sound: Array
+    """For each of those, whether it stands as it was, with little taken off for shared damage."""
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    key: tuple[tuple[int, ...], ...]
+    """The sample's content. While it is the same, so is the rest."""
+    weights: dict[str, float]
+    """Of the views that have any."""
+    spread: Spread | None
+    """Of the weighted scores between different people, if there are any."""
+    genuine: Array
+    averaging: float
+    """The mean of 1 − 1/photos."""
+
+
+def cross_validate(
+    views: Sequence[View], sample: Sequence[Person], earlier: CrossValidation | None
+) -> CrossValidation:
+    key = tuple(tuple(sorted(person.sample_keys)[:MAX_PHOTOS]) for person in sample)
+    if earlier and earlier.key == key:
+        return earlier
+    first = views[0]
+    averaging = float(np.mean([1 - 1 / len(sample_keys) for sample_keys in key] or 0))
+    if len(sample) < 2:
+        return CrossValidation(key, {first.name: 1}, None, np.empty(0), averaging)
+
+    scores, weights = _fold_scores(first, sample), {first.name: 1.0}
+    if len(views) > 1 and len(sample) >= FOLDS and _missed(scores).mean() > MIN_RECALL_GAIN:
+        second = _fold_scores(views[1], sample)
+        blends = {share: _blend(scores, second, share) for share in SECOND_VIEW_WEIGHTS}
+        share = min(SECOND_VIEW_WEIGHTS, key=lambda share: _missed(blends[share]).mean())
+        gains = _missed(scores) - _missed(blends[share])
+        if gains.mean() - gains.std() / np.sqrt(len(gains)) > MIN_RECALL_GAIN:
+            scores, weights = blends[share], {first.name: 1 - share, views[1].name: share}
+    tails = [(weights[view.name], view.tail) for view in views if view.name in weights]
+    return CrossValidation(
+        key, weights, _spread(tails, scores, len(sample)), scores.genuine, averaging
+    )
+
+
+def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
+    people = [
+        person.views[view.name][np.argsort(person.sample_keys)[:MAX_PHOTOS]] for person in sample
+    ]
+    folds = [range(start, len(people), FOLDS) for start in range(min(FOLDS, len(people)))]
+    sums = [view.sums([people[index] for index in fold]) for fold in folds]
+    genuine, impostor, pair, sound = [np.empty(0)], [], [], []
+    for number, fold in enumerate(folds):
+        projection = view.train(reduce(add, sums[:number] + sums[number + 1 :]))
+        others = np.setdiff1d(range(len(people)), fold)
+        templates = Templates(view, projection, [people[index] for index in others])
+        owners = np.repeat(fold, [len(people[index]) for index in fold])
+        probes = projection.features(np.concatenate([people[index] for index in fold]))
+        impostor.append(templates.likeness(probes).ravel())
+        sound.append(
+            templates.shared_damage(probes, projection.discount).ravel() < MAX_SOUND_DISCOUNT
+        )
+        pair.append((2 ** owners[:, None] + 2**others).ravel())
+        genuine += [
+            left_out_likeness(view, projection, people[index])
+            for index in fold
+            if len(people[index]) > 1
+        ]
+    return FoldScores(*map(np.concatenate, (genuine, impostor, pair, sound)))
+
+
+def _blend(first: FoldScores, second: FoldScores, share: float) -> FoldScores:
+    return FoldScores(
+        (1 - share) * first.genuine + share * second.genuine,
+        (1 - share) * first.impostor + share * second.impostor,
+        first.pair,
+        second.sound,
+    )
+
+
+def _missed(scores: FoldScores) -> Array:
+    """For each photo, from 0 if it stands clear of the strangers to 1 if it is lost among them."""
+    if not len(scores.genuine):
+        return np.zeros(1)
+    impostor = fisher(scores.impostor)
+    deviations = (fisher(scores.genuine) - impostor.mean()) / (impostor.std() + 1e-6)
+    return np.asarray((1 - np.tanh(deviations - RECOGNISED_DEVIATIONS)) / 2)
+
+
+def _spread(tails: Weighted, scores: FoldScores, people: int) -> Spread | None:
+    # Poor photos are discounted to nothing, which would hide how alike the sound ones are.
+    telling = scores.sound & ~_mistaken(tails, scores, people)
+    if not telling.any():
+        return None
+    centre, deviation = Spread.of(fisher(scores.impostor[telling]))
+    pairs = len(np.unique(scores.pair[telling]))
+    usual = sum(weight * tail.deviation for weight, tail in tails)
+    variance = (pairs * deviation**2 + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
+    caution = 1 + STANDARD_ERRORS / np.sqrt(2 * pairs)
+    # In a tiny gallery, centring pushes a fold below zero by more than it will push strangers.
+    return Spread(max(centre, 0), float(caution * np.sqrt(variance)))
+
+
+def _mistaken(tails: Weighted, scores: FoldScores, people: int) -> Array:
+    """Which impostor scores are between labels that seem to share a person.
+
+    A wrong label or a second enrolment says nothing about strangers, and would lock everyone out.
+    """
+
+    def rare(rate: float) -> float:
+        return sum(weight * tail.threshold(tail.spread(1), rate) for weight, tail in tails)
+
+    _, pair, counts = np.unique(scores.pair, return_inverse=True, return_counts=True)
+    highest = np.zeros(len(counts))
+    np.maximum.at(highest, pair, scores.impostor)
+    # Only a few can be mistakes. If there are more, that is what this gallery's faces are like.
+    among_top = np.argsort(np.argsort(-highest)) < max(MIN_MISTAKES, people // PEOPLE_PER_MISTAKE)
+    identical = np.bincount(pair, scores.impostor) / counts > rare(SAME_PERSON_RATE)
+    mistaken: Array = (identical | among_top & (highest > rare(SUSPECT_RATE)))[pair]
+    return mistaken

@@ -1,0 +1,26 @@
+"""A person as the model knows them: an id and the views of their faces."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from model.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    id: str
+    views: Mapping[str, Array]
+    """Each view of all their faces, (faces, h, l), with at least one face."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.views.values())))
+
+    @cached_property
+    def sample_keys(self) -> list[int]:
+        """An arbitrary number for each face that depends on its content alone.
+
+        Samples are drawn by these, so they do not depend on ids or on the order of enrolment.
+        """
+        return [zlib.crc32(face.tobytes()) for face in self.views[min(self.views)]]

@@ -1,0 +1,45 @@
+"""The recogniser's answers. Scores run from 0 to 1, and unrelated faces score about a half."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Reason = Literal["unknown", "low_quality", "ambiguous"]
+
+
+class Ranked(NamedTuple):
+    person: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Match:
+    person: str | None
+    score: float
+    reason: Reason | None
+    candidates: list[Ranked]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    match: bool
+    score: float
+    threshold: float
+    reason: Reason | None
+
+
+@dataclass(frozen=True)
+class ViewReport:
+    name: str
+    weight: float
+    correlations: list[float]
+
+
+@dataclass(frozen=True)
+class Report:
+    threshold: float
+    strictest_rate: float
+    """The lowest false-match rate that may be asked for."""
+    estimated_false_match_rate: float
+    estimated_miss_rate: float | None
+    """None until two people are enrolled, and one of them with two photos."""
+    views: list[ViewReport]

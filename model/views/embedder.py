@@ -1,0 +1,94 @@
+"""A network that embeds an aligned face, as a small settings file describes it."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+
+from model.arrays import Array
+from model.errors import NetworkUnavailable
+from model.imaging.crop import BLANK, DecodedCrop
+from model.networks.quantise import Ranges, measure_ranges, quantised
+from model.networks.runtime import Network
+from model.networks.weights import load_weights
+from model.options import CPU
+
+SETTINGS_FILE = "network.toml"
+
+
+class NetworkDescription(BaseModel):
+    """The network is given (pixel − mean) / std, with pixels from 0 to 255."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    file: str
+    channels: Literal["RGB", "BGR"]
+    mean: tuple[float, float, float]
+    std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+    quantise: bool = False
+
+    @classmethod
+    def read(cls, folder: Path) -> "NetworkDescription":
+        path = folder / SETTINGS_FILE
+        try:
+            return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        except ValidationError as error:
+            faults = (f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
+            raise NetworkUnavailable(f"{path} is wrong. {'; '.join(faults)}.") from None
+        except (OSError, ValueError) as error:
+            raise NetworkUnavailable(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+
+
+class Embedder:
+    def __init__(
+        self, description: NetworkDescription, path: Path, provider: str, ranges: Ranges
+    ) -> None:
+        """`ranges` come from `measure`. With none, the network runs in floats."""
+        self._description, self._path = description, path
+        self._order = slice(None, None, 1 if description.channels == "RGB" else -1)
+        self._mean = np.array(description.mean, np.float32)[:, None, None]
+        self._std = np.array(description.std, np.float32)[:, None, None]
+
+        with _blaming(path):
+            weights, checksum = load_weights(path)
+        checksum.update(description.model_dump_json(exclude={"file"}).encode())
+        checksum.update(json.dumps(ranges).encode())
+        self.digest = checksum.hexdigest()[:16]
+        """Differs between any two networks that would embed a face differently."""
+        with _blaming(path):
+            rounded = ranges and provider == CPU
+            self._network = Network(quantised(weights, ranges) if rounded else weights, provider)
+            self(BLANK)
+
+    def __call__(self, crop: DecodedCrop) -> Array:
+        """float32 (dimensions, 1), at the length that the network gives it."""
+        return self._network(self._batch(crop))[0].reshape(-1, 1)
+
+    def measure(self, crops: Iterable[DecodedCrop]) -> Ranges:
+        """What quantising needs to know, if the description asks for that."""
+        if not self._description.quantise:
+            return {}
+        with _blaming(self._path):
+            weights, _ = load_weights(self._path)
+            return measure_ranges(weights, map(self._batch, crops))
+
+    def _batch(self, crop: DecodedCrop) -> Array:
+        planes = np.ascontiguousarray(crop.aligned.transpose(2, 0, 1)[self._order])
+        return np.asarray((planes - self._mean) / self._std)[None]
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except NetworkUnavailable:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no other base class
+        raise NetworkUnavailable(
+            f"{path} is not a usable ONNX network from 1×3×112×112 to one vector: {error}"
+        ) from error

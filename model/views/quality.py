@@ -1,0 +1,58 @@
+"""Judges how fit a face is for recognition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from model.arrays import Array
+from model.box import Box
+from model.cca.projection import Projection
+from model.imaging.crop import DecodedCrop
+
+MIN_ENROLMENT_WIDTH = 24  # pixels
+MIN_ENROLMENT_QUALITY = 0.5
+MIN_DETAIL = 0.28  # below this value of `detail`, a user's own crop is too blurred
+
+
+class Quality(NamedTuple):
+    score: float
+    """From 0, for a face that shows nothing but damage, to 1."""
+    poor: bool
+    """Whether that is the likely reason why the face matches no one."""
+    flaw: str | None
+    """Why the face cannot be enrolled, if it cannot."""
+
+
+@dataclass(frozen=True)
+class QualityModel:
+    """Judges a face by the signs of damage in an engine's first view."""
+
+    projection: Projection
+    max_damage: float
+    """The amount of damage at which a face's quality falls to MIN_ENROLMENT_QUALITY."""
+    complaints: Sequence[str]
+    """For each sign of damage, the words that complete "The face is …"."""
+
+    def assess(self, view: Array, crop: DecodedCrop, box: Box) -> Quality:
+        signs = self.projection.features(view[None]).damage[0]
+        amount, width = float(np.linalg.norm(signs)), max(box.width, box.height * 0.75)
+        complaint = None
+        if width < MIN_ENROLMENT_WIDTH:
+            complaint = f"only {width:.0f} pixels wide, and it takes {MIN_ENROLMENT_WIDTH}"
+        elif crop.whole:  # the user vouches for the framing and the light
+            complaint = "too blurred" if detail(crop) < MIN_DETAIL else None
+        elif amount > self.max_damage:
+            complaint = self.complaints[signs.argmax()]
+        flaw = complaint and f"The face is {complaint}. Send a sharp, well-lit photo of all of it."
+        score = MIN_ENROLMENT_QUALITY ** (amount / self.max_damage) ** 2
+        return Quality(score, bool(flaw) or amount > self.max_damage, flaw)
+
+
+def detail(crop: DecodedCrop) -> float:
+    """The strength of fine structure against coarse structure, whatever the light."""
+    light = np.log(crop.grey(64, 56) + np.float32(1))
+    finer, coarser = (cv2.GaussianBlur(light, (0, 0), sigma) for sigma in (1, 3))
+    return float(np.std(light - finer) / (np.std(finer - coarser) + 1e-3))

@@ -1,0 +1,1 @@
+"""The default store: npz files in a data folder."""

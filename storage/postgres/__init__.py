@@ -1,0 +1,1 @@
+"""The store that replicas share: the same records as rows in PostgreSQL."""
