@@ -29,6 +29,7 @@ test-lowest:
 lint: .venv/dev.stamp
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 # Needs uv. ARGS=--upgrade moves every pin to its newest version.
