@@ -1,1 +1,1 @@
-"""HTTP, the command line, the console and settings: joins the model to the store."""
+"""Joins the model to the store, and serves them over HTTP and on the command line."""

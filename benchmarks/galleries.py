@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from app.service.state.snapshot import stack
 from app.settings import Settings
 from benchmarks.harness import heading, row
 from benchmarks.protocol import Answer, FaceSet, Tally, share
@@ -20,7 +19,7 @@ from model.engines import load_engine
 from model.face import Face
 from model.options import DetectOptions, EngineName
 from model.recognition.audit import audit
-from model.recognition.person import Person
+from model.recognition.person import Person, stack
 from model.recognition.recogniser import Recogniser
 from model.views.templates import Templates
 

@@ -1,1 +1,1 @@
-"""Pixels to faces to matrices to names. Knows nothing of HTTP or storage."""
+"""Finds faces in pictures and names them. It knows nothing of HTTP or storage."""

@@ -35,7 +35,7 @@ PIXELS = ViewSpec(
     "pixels",
     lambda crop: crop.grey(112, 92),
     each_photo,
-    CcaParams(rows=20, columns=None, ridge=0.1, scatter_inertia=1, mean_inertia=0.5),
+    CcaParams(rows=20, columns=None, ridge=0.1, prior_people=1, prior_mean_people=0.5),
     margins=(4, 4),
 )
 TEXTURE = ViewSpec(
@@ -46,8 +46,8 @@ TEXTURE = ViewSpec(
         rows=32,
         columns=60,
         ridge=0.05,
-        scatter_inertia=5,
-        mean_inertia=3,
+        prior_people=5,
+        prior_mean_people=3,
         erase_damage=True,
         discount=WORN_SIGNS,
     ),
@@ -58,8 +58,8 @@ EMBEDDING = CcaParams(
     rows=sys.maxsize,
     columns=None,
     ridge=3,
-    scatter_inertia=200,
-    mean_inertia=100,
+    prior_people=200,
+    prior_mean_people=100,
     discount=ALL_SIGNS,
 )
 

@@ -23,7 +23,7 @@ from app.resources import usable_cores
 from app.server import create_app
 from app.service.opening import open_service
 from app.service.service import Service
-from app.service.state.snapshot import Progress
+from app.service.state.loader import Progress
 from app.settings import Settings
 
 GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10

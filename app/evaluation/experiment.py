@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from app.photos.folders import Unusable, read_photo
-from app.service.state.snapshot import stack
 from model.analysis import Analyser
 from model.arrays import Array
 from model.errors import ModelError
 from model.face import Face
 from model.options import DetectOptions
-from model.recognition.person import Person
+from model.recognition.person import Person, stack
 from model.recognition.recogniser import Recogniser
 from model.recognition.results import Match
 

@@ -1,4 +1,4 @@
-"""Backing a gallery up while it serves."""
+"""Backs a gallery up while it serves."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -10,8 +10,8 @@ from storage.archive import ArchiveWriter
 from storage.errors import Damaged
 from storage.records import PersonRecord, Views
 
-LAST_PEOPLE = 50
-"""Writers wait for a backup only while it reads so many records, at most."""
+MAX_LOCKED_READS = 50
+"""The most records that a backup reads while it keeps writers waiting."""
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def stream(manager: GalleryManager, check_access: Callable[[], None]) -> Iterato
             check_access()
             yield piece
         with manager.held() as end:
-            if len(late := backup.unsent(end)) <= LAST_PEOPLE or end.head == start.head:
+            if len(late := backup.unsent(end)) <= MAX_LOCKED_READS or end.head == start.head:
                 last = [backup.add(end, entry, settled=True) for entry in late]
     check_access()
     yield b"".join([*last, backup.finish(end)])

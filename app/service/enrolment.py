@@ -18,12 +18,12 @@ from app.service.state.edits import (
     same_face,
     with_faces,
 )
-from app.service.state.snapshot import stack
 from app.settings import Settings
 from model.analysis import Analyser
 from model.box import Box
 from model.errors import ModelError, UnusablePhoto
 from model.options import DetectOptions
+from model.recognition.person import stack
 from model.recognition.recogniser import Recogniser
 from model.timing import stage
 from storage.records import Crop, FaceRecord, PersonRecord
@@ -111,7 +111,7 @@ def add_faces(
                 Rejected(person.label, photo.filename, ErrorCode.PERSON_FULL, str(full), [])
             )
         else:
-            # By the newest roster, so that someone erased meanwhile is not named.
+            # The newest directory is used, so that anyone erased meanwhile is not named.
             other = directory.people.get(matches.get(photo.face.id, ""))
             enrolled.append(_enrolled(photo, person, stored, other))
     return Edit((enrolled, rejected), put=list(changed.values()), face_data=face_data)

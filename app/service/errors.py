@@ -1,4 +1,4 @@
-"""Requests that the service refuses.
+"""The reasons for which the service refuses a request.
 
 Like `model.errors.ModelError` and `storage.errors.StorageError`, each has a stable `code`, and its
 text tells a user what was wrong and what to do. The text may hold a label, so it is never logged.

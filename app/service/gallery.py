@@ -1,4 +1,4 @@
-"""Everything that can be asked of one gallery."""
+"""The use cases of one gallery."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -116,7 +116,7 @@ class Gallery:
     def people(
         self, offset: int = 0, limit: int | None = None, *, containing: str = ""
     ) -> Page[StoredPerson]:
-        """In order of label. `containing` keeps the labels that hold a text, in any case."""
+        """List people in order of label. `containing` is a text to look for, in any case."""
         return self._current().directory.page_of_people(offset, limit, containing)
 
     def person(self, label: str) -> StoredPerson:
@@ -128,7 +128,7 @@ class Gallery:
         return person.label if person else None
 
     def create_person(self, label: str) -> StoredPerson:
-        """A person with no faces yet."""
+        """Add a person with no faces yet."""
         return self._write(partial(edits.create_person, label=valid_label(label)))[0]
 
     def update_person(
@@ -142,7 +142,7 @@ class Gallery:
         """Rename, replace the metadata, or both. Only `merge` allows a label that is taken."""
         if metadata is not None:
             metadata = valid_metadata(metadata, self._settings.max_metadata_bytes)
-        update = edits.Update(label if new_label is None else new_label, metadata, merge)
+        update = edits.PersonUpdate(label if new_label is None else new_label, metadata, merge)
         edit = partial(edits.update_person, label=label, update=update, settings=self._settings)
         return self._write(edit)[0]
 
@@ -191,7 +191,6 @@ class Gallery:
         return self._summary(self._current())
 
     def report(self) -> ModelReport:
-        """What the model has learned."""
         snapshot = self._current()
         return ModelReport(
             **vars(self._summary(snapshot)), **vars(snapshot.recogniser.report(self._rate))

@@ -8,9 +8,9 @@ from typing import Any
 from app.service.errors import Invalid, TooLarge
 from storage.records import label_key
 
-LONGEST_LABEL = 128
+MAX_LABEL_LENGTH = 128
 GALLERY_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
-DEEPEST_METADATA = 32
+MAX_METADATA_DEPTH = 32
 
 # Control characters, line breaks, lone surrogates and overrides of the writing direction.
 _FORBIDDEN = re.compile(r"[/\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -30,8 +30,8 @@ def caseless(text: str) -> str:
 def valid_label(text: str) -> str:
     """The normalised label, if a person may have it."""
     label = normalise(text)
-    if len(label) > LONGEST_LABEL:
-        problem = f"may have {LONGEST_LABEL} characters at most, and this one has {len(label)}"
+    if len(label) > MAX_LABEL_LENGTH:
+        problem = f"may have {MAX_LABEL_LENGTH} characters at most, and this one has {len(label)}"
     elif found := _FORBIDDEN.search(label):
         problem = f"may not hold '/' or a control character, and this one holds {found[0]!r}"
     elif all(unicodedata.category(letter) in ("Cf", "Zs") for letter in label):
@@ -45,8 +45,8 @@ def valid_label(text: str) -> str:
 
 def valid_metadata(metadata: dict[str, Any], max_bytes: int) -> dict[str, Any]:
     """A copy of the metadata, as it will read back from the store."""
-    if _nested_beyond(metadata, DEEPEST_METADATA):
-        raise Invalid("bad_metadata", f"Metadata may be nested {DEEPEST_METADATA} deep at most.")
+    if _nested_beyond(metadata, MAX_METADATA_DEPTH):
+        raise Invalid("bad_metadata", f"Metadata may be nested {MAX_METADATA_DEPTH} deep at most.")
     try:
         text = json.dumps(metadata, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
         size = len(text.encode())
@@ -60,7 +60,7 @@ def valid_metadata(metadata: dict[str, Any], max_bytes: int) -> dict[str, Any]:
 
 
 def valid_gallery_name(name: str) -> str:
-    """Lower case only, because it names a folder and some file systems ignore case."""
+    """The name, if a gallery may have it. It is lower case, as some file systems ignore case."""
     if not re.fullmatch(GALLERY_NAME, name):
         raise Invalid(
             "bad_gallery_name",

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from app.service.service import Service
-from app.service.state.snapshot import Progress
+from app.service.state.loader import Progress
 from app.settings import Settings
 from model.engine import Engine
 from model.engines import load_engine

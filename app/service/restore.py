@@ -1,4 +1,4 @@
-"""Checking a backup whole, and loading it into a gallery."""
+"""Checks a backup whole, and loads it into a gallery."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,7 +13,7 @@ from app.service.errors import Conflict, Invalid, ServiceError, TooLarge
 from app.service.labels import caseless, valid_label, valid_metadata
 from app.service.state.directory import PeopleDirectory
 from app.service.state.edits import Edit, FaceData
-from app.service.state.snapshot import derive, views_fit
+from app.service.state.loader import derive, views_fit
 from app.settings import Settings
 from model.engine import Engine
 from model.errors import BadImage, ModelError
@@ -25,8 +25,8 @@ from storage.errors import Damaged, NewerFormat
 from storage.npz import Arrays
 from storage.records import Crop, PersonRecord
 
-LONGEST_CROP = 1024
-LARGEST_DIRECTORY = 16 * 2**20
+MAX_CROP_SIDE = 1024
+MAX_DIRECTORY_BYTES = 16 * 2**20
 """Bytes for an archive's list of members: some 130,000 people. A raised size limit raises it."""
 
 
@@ -48,7 +48,7 @@ def prepare(
         return Edit(None, backup.people, list(directory.people), backup.face_data)
 
     refuse_loss(directory)
-    largest_directory = max(LARGEST_DIRECTORY, settings.max_restore_mb * MEGABYTE // 512)
+    largest_directory = max(MAX_DIRECTORY_BYTES, settings.max_restore_mb * MEGABYTE // 512)
     try:
         backup = _CheckedArchive(ArchiveReader(file, largest_directory), engine, settings)
     except (Damaged, NewerFormat) as error:
@@ -129,14 +129,14 @@ class _CheckedArchive:
 
 
 def _check_crop(place: str, image: bytes) -> None:
-    """One that cannot be decoded would stop a later change of engine, for every gallery."""
+    """Refuse a crop that cannot be decoded, since it would stop a later change of engine."""
     try:
         # The format comes first, since `Picture` may decode any other to learn its size.
         picture = (
             Picture(image, PictureLimits(megapixels=2)) if image.startswith(b"\xff\xd8") else None
         )
-        if picture is None or max(picture.size) > LONGEST_CROP:
-            raise BadImage(f"A crop must be a JPEG of at most {LONGEST_CROP} pixels a side.")
+        if picture is None or max(picture.size) > MAX_CROP_SIDE:
+            raise BadImage(f"A crop must be a JPEG of at most {MAX_CROP_SIDE} pixels a side.")
         picture.resized(1 / 8)
     except ModelError as error:
         raise Damaged(f"{place}: {error}") from None

@@ -10,8 +10,8 @@ from app.service.errors import Conflict
 from app.service.gallery import Gallery
 from app.service.labels import valid_gallery_name
 from app.service.results import GallerySummary
+from app.service.state.loader import Progress
 from app.service.state.manager import GalleryManager
-from app.service.state.snapshot import Progress
 from app.settings import Settings
 from model.analysis import Analyser
 from model.engine import Engine
@@ -80,7 +80,7 @@ class Service:
         return summaries
 
     def create_gallery(self, name: str) -> bool:
-        """False if it was already there."""
+        """Make an empty gallery, and say whether it is new."""
         return self.store.create_gallery(valid_gallery_name(name))
 
     def delete_gallery(self, name: str) -> None:

@@ -43,14 +43,15 @@ class Prior:
     strictest_rate: float
     """The lowest false-match rate for which the fitting set had enough pairs of people."""
     fingerprint: str
-    """That of the engine that it was fitted for."""
+    """The fingerprint of the engine that it was fitted for."""
     ranges: Ranges
-    """Of the embedder's tensors, if it is quantised."""
+    """The ranges of the embedder's tensors, if it is quantised."""
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Array] = {}
         for name, (population, tail) in self.views.items():
             parts = vars(population) | {"tail": tail}
+            parts["junk"] = parts.pop("damage_shifts")  # the name that it has in the file
             arrays |= {f"{name}.{key}": np.array(part, np.float32) for key, part in parts.items()}
         with path.open("wb") as file:
             np.savez_compressed(

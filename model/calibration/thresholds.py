@@ -11,7 +11,7 @@ import numpy as np
 
 from model.arrays import Array
 
-ANCHOR = 0.01  # the share of pairs at which the tail begins
+TAIL_START_RATE = 0.01  # the share of pairs at which the tail begins
 
 
 def fisher(cosines: Array) -> Array:
@@ -20,8 +20,8 @@ def fisher(cosines: Array) -> Array:
 
 
 def depth(rate: float) -> float:
-    """How far past the anchor a normal's tail holds `rate`, in standard deviations."""
-    return NormalDist().inv_cdf(ANCHOR) - NormalDist().inv_cdf(rate)
+    """How far past its start a normal's tail holds `rate`, in standard deviations."""
+    return NormalDist().inv_cdf(TAIL_START_RATE) - NormalDist().inv_cdf(rate)
 
 
 class Spread(NamedTuple):
@@ -62,7 +62,7 @@ class Tail(NamedTuple):
         """The inverse of `threshold`."""
         start, slope = self._line(spread)
         return NormalDist().cdf(
-            NormalDist().inv_cdf(ANCHOR) - (np.arctanh(threshold) - start) / slope
+            NormalDist().inv_cdf(TAIL_START_RATE) - (np.arctanh(threshold) - start) / slope
         )
 
     def _line(self, spread: Spread) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""From a view's matrices to features, and from features to likeness."""
+"""Projects a view's matrices to features with trained 2DCCA, and compares those features."""
 
 import copy
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ import numpy as np
 from model.arrays import Array, unit
 from model.cca.twodcca import Directions, Scatter, Sums, canonical_directions
 
-CHANCE = 0.13  # the cosine with a kind of damage that sound photos often have
-KIND_WEIGHT = 2**0.5
+CHANCE_COSINE = 0.13  # the cosine with a kind of damage that sound photos often have
+DEGRADATION_WEIGHT = 2**0.5
 SHORTNESS_WEIGHT = 3**0.5
 
 
@@ -23,9 +23,9 @@ class CcaParams:
     columns: int | None
     """The most kept on the right, or None for no right projection."""
     ridge: float
-    scatter_inertia: float
+    prior_people: float
     """How many people the prior's covariances count for, beside the gallery's own."""
-    mean_inertia: float
+    prior_mean_people: float
     """The same for its mean. Centred on itself alone, a lone person would be zero."""
     erase_damage: bool = False
     """Drop the directions of damage from the features, for a view that has many to spare."""
@@ -42,10 +42,10 @@ class Population:
     left: Scatter
     right: Scatter
     """The covariances that one more person, with one more photo, adds."""
-    junk: Array
+    damage_shifts: Array
     """(kinds, h, l): where each kind of damage moves the mean."""
     length: float
-    """That of a sound photo's matrix. Networks give an unclear face a short embedding."""
+    """The length of a sound photo's matrix. Networks give an unclear face a short embedding."""
 
 
 class Features(NamedTuple):
@@ -55,7 +55,7 @@ class Features(NamedTuple):
     """(n, kinds + 1): signs of each kind of damage, then shortness. About zero when sound."""
 
     def shared_damage(self, others: "Features", signs: Array | float) -> Array:
-        """(n, others), counting only those signs.
+        """How much damage each pair has in common, (n, others), counting only those signs.
 
         Damage moves all faces the same way, and so makes strangers alike. Taking this off their
         cosine undoes that, and costs a poor photo nothing against a sound one.
@@ -68,7 +68,7 @@ class Projection:
 
     def __init__(self, params: CcaParams, population: Population, sums: Sums) -> None:
         def solve(own: Scatter, general: Scatter, keep: int) -> Directions:
-            shrunk = (a + params.scatter_inertia * b for a, b in zip(own, general, strict=True))
+            shrunk = (a + params.prior_people * b for a, b in zip(own, general, strict=True))
             return canonical_directions(Scatter(*shrunk), keep, params.ridge)
 
         own_left, own_right = sums.scatters()
@@ -79,12 +79,14 @@ class Projection:
             right = solve(own_right, population.right, params.columns).vectors
             self.right = right.astype(np.float32)
 
-        self._prior_mean, self._mean_inertia = population.mean, params.mean_inertia
+        self._prior_mean, self._prior_mean_people = population.mean, params.prior_mean_people
         self.mean = self._shrunk_mean(sums.mean, people=sums.counts[0])
-        self._junk = unit(self._project(population.junk))
+        self._damage_directions = unit(self._project(population.damage_shifts))
         self._length = population.length
         self.discount = params.discount
-        self._erased = np.linalg.qr(self._junk[: None if params.erase_damage else 0].T).Q
+        self._erased = np.linalg.qr(
+            self._damage_directions[: None if params.erase_damage else 0].T
+        ).Q
 
     def centred_on(self, matrix: Array) -> "Projection":
         """What training an untrained projection on one photo gives, without solving anything.
@@ -96,23 +98,23 @@ class Projection:
         return trained
 
     def features(self, matrices: Array) -> Features:
-        """For (n, h, l)."""
+        """Project a stack of matrices, (n, h, l)."""
         matrices = matrices.astype(np.float32, copy=False)
         identity = unit(self._project(matrices - self.mean))
-        kinds = KIND_WEIGHT * (identity @ self._junk.T - CHANCE)
+        kinds = DEGRADATION_WEIGHT * (identity @ self._damage_directions.T - CHANCE_COSINE)
         shortness = SHORTNESS_WEIGHT * (1 - np.linalg.norm(matrices, axis=(1, 2)) / self._length)
         identity -= identity @ self._erased @ self._erased.T
         return Features(identity, np.column_stack([kinds, shortness]).clip(min=0))
 
     def likeness(self, some: Features, others: Features) -> Array:
-        """(some, others), from −1 to 1."""
+        """Cosines less shared damage, (some, others), from −1 to 1."""
         cosines = some.identity @ others.identity.T
         discounts = some.shared_damage(others, self.discount)
         likeness: Array = np.maximum(cosines - discounts, cosines.clip(max=0))
         return likeness
 
     def _shrunk_mean(self, own: Array, people: float) -> Array:
-        share = people / (people + self._mean_inertia)
+        share = people / (people + self._prior_mean_people)
         return (share * own + (1 - share) * self._prior_mean).astype(np.float32)
 
     def _project(self, matrices: Array) -> Array:

@@ -1,4 +1,4 @@
-"""OpenCV's Viola–Jones cascade with regressed landmarks: a finder that needs no download."""
+"""OpenCV's Viola–Jones cascade with regressed landmarks: a detector that needs no download."""
 
 import threading
 from pathlib import Path
@@ -13,8 +13,8 @@ from model.imaging.alignment import MARGIN, TEMPLATE
 
 # Where the landmarks lie on average in the cascade's box, as fractions of its side.
 IN_BOX = np.array([[0.318, 0.403], [0.699, 0.403], [0.509, 0.631], [0.348, 0.797], [0.666, 0.797]])
-MOST_PIXELS_KEPT = 500_000  # a classifier keeps its buffers, so one that saw more is dropped
-BORDER = 0.15  # a tight crop's box reaches past its edges
+MAX_PIXELS_KEPT = 500_000  # a classifier keeps its buffers, so one that saw more is dropped
+BORDER = 0.15  # the share of the side that is added around a picture, for tight crops
 
 
 class Cascade:
@@ -32,7 +32,7 @@ class Cascade:
         boxes, votes = self._classifier().detectMultiScale2(
             grey, scaleFactor=1.1, minNeighbors=2, minSize=(self.smallest, self.smallest)
         )
-        if grey.size > MOST_PIXELS_KEPT:
+        if grey.size > MAX_PIXELS_KEPT:
             del self._local.classifier
         found = []
         for (x, y, side, _), count in zip(boxes, votes, strict=True):

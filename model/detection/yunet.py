@@ -9,12 +9,12 @@ from model.imaging.alignment import MARGIN, TEMPLATE
 from model.networks.runtime import Network
 
 STRIDES = (8, 16, 32)
-LARGEST = 400  # the widest face that it finds reliably, in its input's pixels
-CLOSE_UP = 96  # the shorter side at which a picture is searched for faces wider than that
-TRIM = 16  # of a crop's margin, which the second look can do without
-SUSPECTED, CONFIRMED = 0.5, 0.6  # the confidence needed at the first look and at the second
-OVERLAP = 0.3
-SAME_FACE, ELSEWHERE = 8, 30  # mean distances between two sets of landmarks, in a crop's pixels
+MAX_FACE_WIDTH = 400  # the widest face that it finds reliably, in its input's pixels
+CLOSE_UP_SIDE = 96  # the shorter side at which a picture is searched for faces wider than that
+REFINE_TRIM = 16  # pixels of a crop's margin that refining can do without
+FIND_CONFIDENCE, REFINE_CONFIDENCE = 0.5, 0.6  # the least that each step accepts
+MAX_OVERLAP = 0.3  # of two boxes, beyond which only the more confident one is kept
+SAME_FACE_DISTANCE, MAX_LANDMARK_SHIFT = 8, 30  # mean distances of landmarks, in a crop's pixels
 
 
 class YuNet:
@@ -25,26 +25,35 @@ class YuNet:
         self._network = network
 
     def find(self, pixels: Pixels) -> list[Detection]:
-        points, scores = self._guesses(pixels, SUSPECTED)
-        if (shorter := min(pixels.shape[:2])) > LARGEST:  # a close-up may be out of its range
-            scale = CLOSE_UP / shorter
-            near, sure = self._guesses(cv2.resize(pixels, None, fx=scale, fy=scale), SUSPECTED)
+        points, scores = self._candidates(pixels, FIND_CONFIDENCE)
+        if (
+            shorter := min(pixels.shape[:2])
+        ) > MAX_FACE_WIDTH:  # a close-up may be out of its range
+            scale = CLOSE_UP_SIDE / shorter
+            near, sure = self._candidates(
+                cv2.resize(pixels, None, fx=scale, fy=scale), FIND_CONFIDENCE
+            )
             points, scores = np.concatenate([points, near / scale]), np.concatenate([scores, sure])
         boxes = np.hstack([points[:, 0], points[:, 1] - points[:, 0]])
-        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, OVERLAP)
+        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, MAX_OVERLAP)
         return [Detection(points[each, :2], points[each, 2:], float(scores[each])) for each in kept]
 
     def refine(self, crop: Pixels) -> Array | None:
-        landmarks = self._guesses(crop[TRIM:-TRIM, TRIM:-TRIM], CONFIRMED)[0][:, 2:] + TRIM
+        landmarks = (
+            self._candidates(
+                crop[REFINE_TRIM:-REFINE_TRIM, REFINE_TRIM:-REFINE_TRIM], REFINE_CONFIDENCE
+            )[0][:, 2:]
+            + REFINE_TRIM
+        )
         # Neighbouring cells each vote for the same face; a face beside it is further off.
         distances = np.linalg.norm(landmarks - TEMPLATE - MARGIN, axis=2).mean(axis=1)
-        if (nearest := distances.min(initial=np.inf)) > ELSEWHERE:
+        if (nearest := distances.min(initial=np.inf)) > MAX_LANDMARK_SHIFT:
             return None
-        mean: Array = landmarks[distances < nearest + SAME_FACE].mean(axis=0)
+        mean: Array = landmarks[distances < nearest + SAME_FACE_DISTANCE].mean(axis=0)
         return mean
 
-    def _guesses(self, pixels: Pixels, confidence: float) -> tuple[Array, Array]:
-        """Of every cell that is that confident: two corners and five landmarks, and the score."""
+    def _candidates(self, pixels: Pixels, confidence: float) -> tuple[Array, Array]:
+        """The two corners and five landmarks, (n, 7, 2), and the score of each confident cell."""
         height, width = pixels.shape[:2]
         padded = [-(-side // STRIDES[-1]) * STRIDES[-1] for side in (height, width)]
         batch = np.zeros((1, 3, *padded), np.float32)

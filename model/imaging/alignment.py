@@ -1,4 +1,4 @@
-"""Where a face's five landmarks belong, and the transform that puts them there."""
+"""Aligns a face, by moving its five landmarks to where an embedder expects them."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ SIDE = 112
 """The side of an aligned face, as nearly all face embedders take it."""
 
 MARGIN = 24
-"""What a stored crop keeps around the aligned face, so that another finder can look again."""
+"""What a stored crop keeps around the aligned face, so that another detector can search it."""
 
 CROP_SIDE = SIDE + 2 * MARGIN
 
@@ -37,6 +37,7 @@ def moved(points: Array, matrix: Array) -> Array:
 
 
 def moved_back(points: Array, matrix: Array) -> Array:
+    """(n, 2) points before a 2×3 transform."""
     (a, b, x), (c, d, y) = matrix.tolist()
     result: Array = (points - (x, y)) @ np.array([[d, -c], [-b, a]]) / (a * d - b * c)
     return result

@@ -1,4 +1,4 @@
-"""An opened image to upright RGB pixels, holding as few whole copies of it as possible."""
+"""Decodes an opened image to upright RGB pixels, holding as few copies of it as possible."""
 
 import io
 import math
@@ -90,14 +90,14 @@ def resize(pixels: Pixels, size: Size) -> Pixels:
 
 
 def _shrunk_heif(data: bytes) -> Pixels:
-    """Upright already. Through Pillow, a phone's 50 megapixels would be held twice over."""
+    """Decode a HEIF, which comes out upright. Through Pillow, it would be held twice over."""
     pixels = np.asarray(pillow_heif.open_heif(io.BytesIO(data)))
     size = pixels.shape[1], pixels.shape[0]
     return resize(pixels, scaled(size, 1 / shrink_factor(size)))
 
 
 def _still_webp(data: bytes) -> Pixels:
-    """BGR or BGRA. OpenCV holds two copies of the pixels, where Pillow holds four."""
+    """Decode to BGR or BGRA with OpenCV, which holds two copies where Pillow holds four."""
     with suppress(cv2.error):
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
         if pixels is not None:

@@ -1,4 +1,4 @@
-"""Bytes in any ordinary image format to upright RGB pixels, decoded no larger than needed."""
+"""Reads any ordinary image format as upright RGB pixels, decoded no larger than needed."""
 
 import io
 import math

@@ -18,15 +18,17 @@ from model.options import CPU
 Ranges = Mapping[str, tuple[float, float]]
 """The least and greatest value of each tensor that is to be rounded."""
 
-FLOAT_TAIL = 2  # convolutions left in floats: the last ones cost little, and their error shows most
+FLOAT_CONVOLUTIONS = 2  # the last ones stay in floats: they cost little, and their error shows
 
 
 def measure_ranges(weights: bytes, batches: Iterable[Array]) -> Ranges:
-    """Of the tensors that enter or leave a convolution or a sum, over typical inputs."""
+    """Measure the tensors that enter or leave a convolution or a sum, over typical inputs."""
     model = onnx.load_from_string(weights)
     graph = model.graph
     constants = {each.name for each in graph.initializer}
-    last = [index for index, node in enumerate(graph.node) if node.op_type == "Conv"][-FLOAT_TAIL:]
+    last = [index for index, node in enumerate(graph.node) if node.op_type == "Conv"][
+        -FLOAT_CONVOLUTIONS:
+    ]
     nodes = [
         node for node in graph.node[: min(last, default=0) + 1] if node.op_type in ("Conv", "Add")
     ]

@@ -28,7 +28,7 @@ class SuspectFace:
     face: int
     """Its row in the person's views."""
     score: float
-    """Against the person's other photos."""
+    """The face's score against the person's other photos."""
     resembles: str | None
     resembles_score: float | None
 
@@ -79,7 +79,7 @@ def audit(recogniser: Recogniser) -> Suspects:
 def _doubtful_faces(
     recogniser: Recogniser, threshold: float
 ) -> Iterator[tuple[tuple[Person, int, float], Views]]:
-    """Those that would not be recognised from their person's other photos, with that score."""
+    """Yields the faces that their person's other photos would not recognise, with that score."""
     for person in recogniser.people.values():
         if len(person) > 1:
             likeness = [

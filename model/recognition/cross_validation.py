@@ -1,4 +1,4 @@
-"""What a gallery shows about itself when its own people play the strangers.
+"""Estimates a gallery's accuracy, by scoring its own people against each other.
 
 A sample of people is split into folds. Each fold is scored by projections trained on the other
 folds, since photos that a projection was trained on score too well.
@@ -40,9 +40,9 @@ class FoldScores:
     """Cosines on people whom the projection never saw."""
 
     genuine: Array
-    """Of each photo to the rest of the same person's."""
+    """The cosine of each photo to the rest of the same person's."""
     impostor: Array
-    """Of each photo to each person of the other folds."""
+    """The cosine of each photo to each person of the other folds."""
     pair: Array
     """For each of those, the two people whom it compares, as two bits of a number."""
     sound: Array
@@ -54,9 +54,9 @@ class CrossValidation:
     key: tuple[tuple[int, ...], ...]
     """The sample's content. While it is the same, so is the rest."""
     weights: dict[str, float]
-    """Of the views that have any."""
+    """The weight of each view that has any."""
     spread: Spread | None
-    """Of the weighted scores between different people, if there are any."""
+    """The spread of the weighted scores between different people, if there are any."""
     genuine: Array
     averaging: float
     """The mean of 1 − 1/photos."""

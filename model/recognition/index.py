@@ -1,4 +1,7 @@
-"""The gallery's people, arranged so that neither a search nor a change has to visit them all."""
+"""Holds a gallery's people in shards, so that a change copies only a few of them.
+
+Each person also has a sketch: short features by which a search shortlists them.
+"""
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -47,7 +50,7 @@ class Shard:
 
 
 class PeopleIndex(Mapping[str, Person]):
-    """Immutable. A change copies only the shards that it touches."""
+    """People by id. It is immutable, and a change copies only the shards that it touches."""
 
     def __init__(self, views: Sequence[View], shards: Mapping[int, Shard]) -> None:
         self._views = views

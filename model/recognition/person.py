@@ -1,9 +1,11 @@
 """A person as the model knows them: an id and the views of their faces."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
 
 from model.arrays import Array
 
@@ -24,3 +26,8 @@ class Person:
         Samples are drawn by these, so they do not depend on ids or on the order of enrolment.
         """
         return [zlib.crc32(face.tobytes()) for face in self.views[min(self.views)]]
+
+
+def stack(faces: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    """Join each face's (h, l) views into (faces, h, l) arrays. No faces give no arrays."""
+    return {name: np.stack([face[name] for face in faces]) for name in faces[0]} if faces else {}

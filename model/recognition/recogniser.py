@@ -124,11 +124,11 @@ class Recogniser:
 
     @property
     def weights(self) -> Mapping[str, float]:
-        """Of the views that have any. They add up to one."""
+        """The weight of each view that has any. They add up to one."""
         return self._validation.weights
 
     def projection(self, view: View) -> Projection:
-        """A view without weight is solved only when someone looks."""
+        """A view's trained projection. That of a view with no weight is solved only on demand."""
         if view.name not in self._projections:
             trained = view.train(self._sums[view.name]) if self.people else view.untrained
             self._projections[view.name] = trained

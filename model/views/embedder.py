@@ -54,26 +54,26 @@ class Embedder:
         self._mean = np.array(description.mean, np.float32)[:, None, None]
         self._std = np.array(description.std, np.float32)[:, None, None]
 
-        with _blaming(path):
+        with _naming_the_network(path):
             weights, checksum = load_weights(path)
         checksum.update(description.model_dump_json(exclude={"file"}).encode())
         checksum.update(json.dumps(ranges).encode())
         self.digest = checksum.hexdigest()[:16]
         """Differs between any two networks that would embed a face differently."""
-        with _blaming(path):
+        with _naming_the_network(path):
             rounded = ranges and provider == CPU
             self._network = Network(quantised(weights, ranges) if rounded else weights, provider)
             self(BLANK)
 
     def __call__(self, crop: DecodedCrop) -> Array:
-        """float32 (dimensions, 1), at the length that the network gives it."""
+        """Embed a face as float32 (dimensions, 1), at the length that the network gives it."""
         return self._network(self._batch(crop))[0].reshape(-1, 1)
 
     def measure(self, crops: Iterable[DecodedCrop]) -> Ranges:
         """What quantising needs to know, if the description asks for that."""
         if not self._description.quantise:
             return {}
-        with _blaming(self._path):
+        with _naming_the_network(self._path):
             weights, _ = load_weights(self._path)
             return measure_ranges(weights, map(self._batch, crops))
 
@@ -83,7 +83,7 @@ class Embedder:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _naming_the_network(path: Path) -> Iterator[None]:
     try:
         yield
     except NetworkUnavailable:

@@ -9,13 +9,13 @@ from model.arrays import Array, unit
 from model.imaging.crop import DecodedCrop
 
 HEIGHT, WIDTH = 64, 56
-POOL = 4  # pixels between positions
-REACH = 3.0  # the standard deviation of a position's window: wide, to forgive a shift
+STEP = 4  # pixels between positions
+WINDOW_SIGMA = 3.0  # of a position's window, which is wide so that a small shift matters little
 PAD = 8  # keeps the opposite edge out of a filter, which the FFT would wrap around
 WAVELENGTHS = (3, 4.5, 6.75, 10)
 ORIENTATIONS = 8
 CYCLES = 0.5  # the envelope's standard deviation, in wavelengths
-MIRRORED = 0.4  # the weight of the mirror image, which stands in for the other pose and light
+MIRROR_WEIGHT = 0.4  # the mirror image stands in for the other pose and light
 
 
 def texture(crop: DecodedCrop) -> Array:
@@ -26,7 +26,7 @@ def texture(crop: DecodedCrop) -> Array:
     strength = np.sqrt(np.abs(responses[:, PAD:-PAD, PAD:-PAD]))
     pooled = _pooling(HEIGHT).T @ strength @ _pooling(WIDTH)
     grid = unit(pooled + 1e-4, axis=0).reshape(len(WAVELENGTHS), ORIENTATIONS, *pooled.shape[1:])
-    both = grid + MIRRORED * grid[:, -np.arange(ORIENTATIONS), :, ::-1]
+    both = grid + MIRROR_WEIGHT * grid[:, -np.arange(ORIENTATIONS), :, ::-1]
     return np.asarray(np.rint(both * 255).clip(max=255), np.uint8).reshape(len(pooled), -1)
 
 
@@ -47,6 +47,6 @@ def _filters() -> Array:
 
 @cache
 def _pooling(length: int) -> Array:
-    offsets = np.arange(length)[:, None] - np.arange((POOL - 1) / 2, length, POOL)
-    windows = np.exp(-((offsets / REACH) ** 2) / 2)
+    offsets = np.arange(length)[:, None] - np.arange((STEP - 1) / 2, length, STEP)
+    windows = np.exp(-((offsets / WINDOW_SIGMA) ** 2) / 2)
     return np.asarray(windows / windows.sum(axis=0), np.float32)

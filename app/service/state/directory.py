@@ -18,9 +18,10 @@ class PeopleDirectory:
     _owners: dict[str, str] = field(default_factory=dict)
 
     def changed(self, put: Collection[PersonRecord], drop: Collection[str]) -> "PeopleDirectory":
-        """Costs three dict copies, and no Python for the people who stay as they are."""
+        """A copy with these people added or replaced, and those ids dropped."""
         if not put and not drop:
             return self
+        # Copying a dict runs no Python for the people who stay, so a large gallery stays quick.
         people, named, owners = self.people.copy(), self._named.copy(), self._owners.copy()
         for person_id in (*drop, *(person.id for person in put)):
             if old := people.pop(person_id, None):
@@ -40,12 +41,6 @@ class PeopleDirectory:
     @property
     def face_count(self) -> int:
         return len(self._owners)
-
-    @property
-    def consistent(self) -> bool:
-        """No two people share a label, in any case, and no face is listed twice."""
-        faces = sum(len(person.faces) for person in self.people.values())
-        return len(self._named) == len(self.people) and faces == self.face_count
 
     def in_any_case(self, label: str) -> PersonRecord | None:
         return self._named.get(caseless(label))

@@ -1,4 +1,4 @@
-"""The changes that can be made to a gallery, each a pure function from a roster to an `Edit`."""
+"""The changes that can be made to a gallery, each a pure function from a directory to an `Edit`."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,18 +29,18 @@ class FaceData(NamedTuple):
 class Edit(Generic[T]):
     """People to add or replace and ids to drop, with what to tell the caller.
 
-    A face that is stored already takes its content along, so only new faces need `material`.
-    `forgotten` are the labels that are being erased, rather than merged or renamed.
+    A face that is stored already takes its content along, so only new faces need `face_data`.
+    `erased_labels` are the labels that are being erased, rather than merged or renamed.
     """
 
     result: T
     put: Collection[PersonRecord] = ()
     drop: Collection[str] = ()
     face_data: Mapping[str, FaceData] = field(default_factory=dict)
-    forgotten: Collection[str] = ()
+    erased_labels: Collection[str] = ()
 
 
-class Update(NamedTuple):
+class PersonUpdate(NamedTuple):
     label: str
     metadata: dict[str, Any] | None
     merge: bool
@@ -54,7 +54,7 @@ def create_person(directory: PeopleDirectory, label: str) -> Edit[StoredPerson]:
 
 
 def update_person(
-    directory: PeopleDirectory, label: str, update: Update, settings: Settings
+    directory: PeopleDirectory, label: str, update: PersonUpdate, settings: Settings
 ) -> Edit[StoredPerson]:
     person, new_label = directory.person(label), valid_label(update.label)
     other = directory.in_any_case(new_label)
@@ -73,24 +73,24 @@ def update_person(
             updated = replace(updated, metadata=both)
     if update.metadata is not None:
         updated = replace(updated, metadata=update.metadata)
-    # By their text, because Python holds 1 and true to be equal.
+    # They are compared as text, because Python holds 1 and true to be equal.
     return Edit(show_person(updated), [] if repr(updated) == repr(person) else [updated], drop)
 
 
 def delete_person(directory: PeopleDirectory, label: str) -> Edit[StoredPerson]:
     person = directory.person(label)
-    return Edit(show_person(person), drop=[person.id], forgotten=[person.label])
+    return Edit(show_person(person), drop=[person.id], erased_labels=[person.label])
 
 
 def delete_everyone(directory: PeopleDirectory) -> Edit[int]:
     labels = [person.label for person in directory.people.values()]
-    return Edit(len(labels), drop=list(directory.people), forgotten=labels)
+    return Edit(len(labels), drop=list(directory.people), erased_labels=labels)
 
 
 def delete_face(directory: PeopleDirectory, face_id: str, keep_person: bool) -> Edit[StoredFace]:
     directory.face(face_id)
     edit = delete_faces(directory, [face_id], keep_person)
-    return Edit(edit.result[0], edit.put, edit.drop, forgotten=edit.forgotten)
+    return Edit(edit.result[0], edit.put, edit.drop, erased_labels=edit.erased_labels)
 
 
 def delete_faces(
@@ -107,7 +107,7 @@ def delete_faces(
         else:
             emptied[person.id] = person.label
     deleted = [show_face(person, person.faces[row]) for person, row in found.values()]
-    return Edit(deleted, put, list(emptied), forgotten=list(emptied.values()))
+    return Edit(deleted, put, list(emptied), erased_labels=list(emptied.values()))
 
 
 def move_face(

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from app.service.errors import ServiceError
 from app.service.state.directory import PeopleDirectory
 from app.service.state.edits import Edit
-from app.service.state.snapshot import Loader, Progress, Snapshot, StaleRead
+from app.service.state.loader import Loader, Progress, StaleRead
+from app.service.state.snapshot import Snapshot
 from app.service.state.transaction import Transaction
 from model.engine import Engine
 from model.timing import stage
@@ -21,20 +22,20 @@ from storage.records import Crop
 from storage.store import GalleryStore, Head
 
 T = TypeVar("T")
-Request = tuple[Callable[[PeopleDirectory], Edit[Any]], Future[Any]]
+PendingEdit = tuple[Callable[[PeopleDirectory], Edit[Any]], Future[Any]]
 
 log = logging.getLogger(__name__)
 
 
 class GalleryManager:
-    """After a failed write, or another replica's, the snapshot follows what the store holds."""
+    """Serves a gallery's snapshot, and reloads it when the store has moved on without it."""
 
     def __init__(self, store: GalleryStore, engine: Engine) -> None:
         self.store, self.engine = store, engine
         self.loader = Loader(store, engine)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
-        self._waiting: deque[Request] = deque()
+        self._waiting: deque[PendingEdit] = deque()
         self._unsaved_since: float | None = None
 
     @property
@@ -50,16 +51,16 @@ class GalleryManager:
         if snapshot and snapshot.head == head:
             return snapshot
         with self._lock:
-            return self._at_least(head, progress)
+            return self._caught_up(head, progress)
 
     @contextmanager
     def held(self) -> Iterator[Snapshot]:
         """The current snapshot, with every writer kept waiting."""
         with self._lock, self.store.locked() as head:
-            yield self._at_least(head)
+            yield self._caught_up(head)
 
     def write(self, edit: Callable[[PeopleDirectory], Edit[T]]) -> tuple[T, Snapshot]:
-        """Make an edit durable and retrain. Those that queue up meanwhile share the next change."""
+        """Make an edit durable and retrain. Edits that wait meanwhile share one change."""
         outcome: Future[tuple[T, Snapshot]] = Future()
         self._waiting.append((edit, outcome))
         with self._lock:
@@ -93,7 +94,7 @@ class GalleryManager:
         except StorageError as error:
             log.warning("no checkpoint, so the next start will be slower: %s", error)
 
-    def _at_least(self, head: Head, progress: Progress | None = None) -> Snapshot:
+    def _caught_up(self, head: Head, progress: Progress | None = None) -> Snapshot:
         if self._snapshot is None or self._snapshot.head != head:
             with stage("retrain"):
                 self._snapshot, unsaved = self.loader.catch_up(self._snapshot, progress)
@@ -101,12 +102,12 @@ class GalleryManager:
                 self._unsaved_since = monotonic()
         return self._snapshot
 
-    def _write_all(self, requests: list[Request]) -> None:
+    def _write_all(self, pending: list[PendingEdit]) -> None:
         try:
             with self.store.locked() as head:
-                snapshot = self._at_least(head)
+                snapshot = self._caught_up(head)
                 transaction = Transaction(snapshot, self.loader)
-                results = [_attempt(edit, transaction) for edit, _ in requests]
+                results = [_attempt(edit, transaction) for edit, _ in pending]
                 if not transaction.empty:
                     # Retrain first: if that fails, nothing has been stored.
                     with stage("retrain"):
@@ -118,10 +119,10 @@ class GalleryManager:
             if not transaction.empty:
                 self._unsaved_since = monotonic()
         except BaseException as error:
-            for _, outcome in requests:
+            for _, outcome in pending:
                 outcome.set_exception(error)
             return
-        for (_, outcome), result in zip(requests, results, strict=True):
+        for (_, outcome), result in zip(pending, results, strict=True):
             if isinstance(result, Exception):
                 outcome.set_exception(result)
             else:

@@ -1,23 +1,13 @@
-"""A gallery at one moment, and how it is brought up to date from the store."""
+"""A gallery at one moment: its people, and the model trained on them."""
 
-import hashlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.service.state.directory import PeopleDirectory
-from model.engine import Engine
 from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
-from storage import records
-from storage.errors import Damaged
 from storage.npz import Arrays
-from storage.records import Checkpoint, Crop, PersonRecord, Views
-from storage.store import CHECK_HINT, Changes, GalleryStore, Head
-
-Progress = Callable[[str, int, int], None]
-"""Told the gallery, how many faces have had their views derived, and how many need it."""
+from storage.store import Head
 
 
 @dataclass(frozen=True)
@@ -35,116 +25,3 @@ class Snapshot:
         faceless = (person for person, arrays in views.items() if not arrays)
         gone = [person for person in (*drop, *faceless) if person in known]
         return self.recogniser.changed(put, gone) if put or gone else self.recogniser
-
-
-class StaleRead(Exception):
-    """A face is not in the record that it was looked for in, perhaps since it has just moved."""
-
-    def __init__(self, place: str, *, exists: bool) -> None:
-        problem = "is damaged (it lacks a face)" if exists else "is missing"
-        self.damage = Damaged(f"{place} {problem}. {CHECK_HINT}")
-        """What it means if no change can have moved the face."""
-
-
-@dataclass(frozen=True)
-class Loader:
-    """Reads one gallery from the store, for one engine."""
-
-    store: GalleryStore
-    engine: Engine
-
-    def catch_up(self, old: Snapshot | None, progress: Progress | None) -> tuple[Snapshot, bool]:
-        """The newest snapshot, and whether it was trained afresh for want of a checkpoint."""
-        failed_at = None
-        while True:
-            changes = self.store.changes(old.head if old else None)
-            try:
-                return self._apply(None if changes.complete else old, changes, progress)
-            except StaleRead as error:
-                if failed_at == changes.head:
-                    raise error.damage from None
-                failed_at = changes.head
-
-    def crops(self, person: str, faces: Collection[str]) -> dict[str, Crop]:
-        data, place = self.store.read(person), self.store.place(person)
-        try:
-            crops = {} if data is None else records.decode_crops(data, faces, place)
-        except Damaged as error:
-            raise Damaged(f"{error} {CHECK_HINT}") from None
-        if len(crops) != len(faces):
-            self.store.head()  # raises if the whole gallery has been deleted
-            raise StaleRead(place, exists=data is not None)
-        return crops
-
-    def checkpoint(self, snapshot: Snapshot) -> bytes:
-        ids, arrays = snapshot.recogniser.checkpoint()
-        labels = np.array([snapshot.directory.people[person].label for person in ids], str)
-        digest = self._digest(snapshot.directory)
-        return records.encode_checkpoint(Checkpoint(digest, {**arrays, "labels": labels}))
-
-    def _apply(
-        self, old: Snapshot | None, changes: Changes, progress: Progress | None
-    ) -> tuple[Snapshot, bool]:
-        entries = [entry for entry, _ in changes.put]
-        if old:
-            # A new label or new metadata gives the model nothing to learn.
-            before = old.directory.people
-            relearn = [
-                (entry, views)
-                for entry, views in changes.put
-                if entry.id not in before or before[entry.id].faces != entry.faces
-            ]
-            recogniser = old.retrained(self._views(relearn, changes.head, progress), changes.drop)
-            directory = old.directory.changed(entries, changes.drop)
-            return Snapshot(changes.head, directory, recogniser), False
-        directory = PeopleDirectory().changed(entries, ())
-        views = self._views(changes.put, changes.head, progress)
-        saved = records.decode_checkpoint(self.store.checkpoint())
-        sums = saved.arrays if saved and saved.digest == self._digest(directory) else None
-        people = [Person(person, arrays) for person, arrays in views.items() if arrays]
-        recogniser = Recogniser(self.engine, people, sums if people else None)
-        return Snapshot(changes.head, directory, recogniser), sums is None and bool(people or saved)
-
-    def _views(
-        self,
-        people: Sequence[tuple[PersonRecord, Views | None]],
-        head: Head,
-        progress: Progress | None,
-    ) -> dict[str, Arrays]:
-        """Stale views are derived and saved one person at a time, so a kill loses little work."""
-        found: dict[str, Arrays] = {}
-        stale = []
-        for entry, views in people:
-            if views and views_fit(views, entry, self.engine):
-                found[entry.id] = views.arrays
-            else:
-                stale.append(entry)
-        done, total = 0, sum(len(entry.faces) for entry in stale)
-        for entry in stale:
-            crops = self.crops(entry.id, entry.face_ids)
-            found[entry.id] = derive(self.engine, crops.values())
-            views = Views(self.engine.fingerprint, entry.face_ids, found[entry.id])
-            self.store.save_views(entry.id, views, head)
-            done += len(crops)
-            if progress and crops:
-                progress(self.store.name, done, total)
-        return found
-
-    def _digest(self, directory: PeopleDirectory) -> str:
-        digest = hashlib.sha256(self.engine.fingerprint.encode())
-        for _, person in sorted(directory.people.items()):
-            digest.update(repr((person.id, person.label, person.face_ids)).encode())
-        return digest.hexdigest()
-
-
-def views_fit(views: Views, entry: PersonRecord, engine: Engine) -> bool:
-    return views.fingerprint == engine.fingerprint and views.faces == entry.face_ids
-
-
-def derive(engine: Engine, crops: Iterable[Crop]) -> Arrays:
-    return stack([engine.views_of(*crop) for crop in crops])
-
-
-def stack(faces: Sequence[Arrays]) -> Arrays:
-    """Each face's (h, l) views as one (faces, h, l) array a view. No faces give no arrays."""
-    return {name: np.stack([face[name] for face in faces]) for name in faces[0]} if faces else {}

@@ -1,4 +1,4 @@
-"""Edits on their way to becoming one change, for the store and for the model alike."""
+"""Collects edits into one change for the store, and one retraining of the model."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 from app.service.state.edits import Edit, FaceData
-from app.service.state.snapshot import Loader, Snapshot, StaleRead, stack
+from app.service.state.loader import Loader, StaleRead
+from app.service.state.snapshot import Snapshot
+from model.recognition.person import stack
 from model.recognition.recogniser import Recogniser
 from storage.npz import Arrays
 from storage.records import Crop, PersonRecord, Views
@@ -14,14 +16,14 @@ from storage.store import Change, Put
 
 
 class Transaction:
-    """Made and used under the store's lock, so that `base` is what the store holds."""
+    """Edits to `base`. Use it under the store's lock, so that `base` is what the store holds."""
 
     def __init__(self, base: Snapshot, loader: Loader) -> None:
         self.directory = base.directory
         self._base, self._loader = base, loader
         self._touched: set[str] = set()
         self._face_data: dict[str, FaceData] = {}
-        self._forgotten: list[str] = []
+        self._erased_labels: list[str] = []
 
     def add(self, edit: Edit[Any]) -> None:
         """Take in an edit, or raise Damaged and stay as it was if it needs a damaged crop."""
@@ -29,7 +31,7 @@ class Transaction:
         self.directory = self.directory.changed(edit.put, edit.drop)
         self._touched.update(edit.drop, (person.id for person in edit.put))
         self._face_data.update(edit.face_data)
-        self._forgotten.extend(edit.forgotten)
+        self._erased_labels.extend(edit.erased_labels)
 
     @property
     def empty(self) -> bool:
@@ -60,13 +62,13 @@ class Transaction:
             put=list(put) if len(people) == 1 else put,
             drop=drop,
             erases=bool(drop or taken),
-            erased_labels=self._forgotten,
+            erased_labels=self._erased_labels,
             erased_faces=[face for face in taken if face not in owners],
         )
         return change, self._base.retrained(relearn, drop)
 
     def _fetch_stored(self, edit: Edit[Any]) -> None:
-        """Find the material of the faces that are not new, before their records are overwritten."""
+        """Read the crops of the faces that are not new, before their records are overwritten."""
         base = self._base
         wanted = defaultdict(list)
         for person in edit.put:

@@ -81,7 +81,7 @@ def test_a_gallery_with_people_is_replaced_only_when_told(gallery):
 
 @pytest.mark.parametrize("last_people", [0, 50])
 def test_changes_during_a_backup_leave_it_consistent(service, gallery, monkeypatch, last_people):
-    monkeypatch.setattr("app.service.backup.LAST_PEOPLE", last_people)
+    monkeypatch.setattr("app.service.backup.MAX_LOCKED_READS", last_people)
     enrol(fill(gallery), "Erased", 9)
     stream = gallery.backup()
     first = next(stream)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from app.service.state.loader import Loader
 from app.service.state.manager import GalleryManager
-from app.service.state.snapshot import Loader
 from tests.app.service.people import enrol, scores
 from tests.storage.stores import holding
 

@@ -80,7 +80,7 @@ def test_a_start_uses_the_checkpoint_and_answers_the_same(start, monkeypatch):
         given.append(sums)
         return Recogniser(engine, people, sums)
 
-    monkeypatch.setattr("app.service.state.snapshot.Recogniser", spy)
+    monkeypatch.setattr("app.service.state.loader.Recogniser", spy)
     assert scores(start().gallery()) == pytest.approx(expected, abs=1e-5)
     start("paper")
     assert [sums is not None for sums in given] == [True, False]
