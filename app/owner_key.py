@@ -1,4 +1,4 @@
-"""The owner's key, when no setting gives one: made on the first start, kept in the data folder."""
+"""Keeps the owner's key in the data folder, for when no setting gives one."""
 
 import uuid
 from pathlib import Path
@@ -9,12 +9,12 @@ FILENAME = "owner.key"
 
 
 def stored_key(data: Path) -> str:
-    """Empty if there is none."""
+    """Read the key, which is empty if there is none."""
     return (disk.read(data / FILENAME) or b"").decode().strip()
 
 
 def create_key(data: Path) -> str:
-    """A UUID, since CompreFace's clients expect one. Call it holding the folder's lock."""
+    """Make and store a key: a UUID, as CompreFace's clients expect. Hold the folder's lock."""
     key = str(uuid.uuid4())
     disk.write(data / FILENAME, f"{key}\n".encode())
     disk.sync(data)

@@ -1,4 +1,4 @@
-"""A parallel `map` in bounded memory."""
+"""Maps a function over items in threads, in bounded memory."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +10,7 @@ R = TypeVar("R")
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """The results in order. Unlike `Executor.map`, it reads only a few items ahead."""
+    """Yield the results in order. Unlike `Executor.map`, this reads only a few items ahead."""
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[R]] = deque()
     try:

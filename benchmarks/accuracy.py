@@ -1,4 +1,4 @@
-"""Accuracy over HTTP with default settings, beside the peers.
+"""Measures accuracy over HTTP with default settings, beside the peers.
 
 python -m benchmarks.accuracy DATA [--dlib PYTHON] [--only engines|poor|finding]
 """
@@ -15,9 +15,10 @@ from xml.etree import ElementTree
 import typer
 from PIL import Image
 
+from app.evaluation.tally import BestCandidate, Share, Tally, share
 from benchmarks import peers, spoil
-from benchmarks.harness import Client, heading, row, serving
-from benchmarks.protocol import Answer, FaceSet, Tally, share
+from benchmarks.face_set import FaceSet
+from benchmarks.harness import BenchmarkClient, heading, row, serving
 
 Reader = Callable[[Path], bytes]
 
@@ -31,31 +32,31 @@ RUNS = {
     ],
     "deep": [("lfw", 5, False), ("lfw", 1, False), ("yaleb", 5, True), ("yaleb", 2, True)],
 }
-SPOILED_STRANGERS = 500
+MAX_SPOILED_STRANGERS = 500
 
 
 def measure(
-    client: Client,
+    client: BenchmarkClient,
     faces: FaceSet,
     k: int,
     *,
     cropped: bool = False,
     enrolment: Reader = Path.read_bytes,
     probe: Reader = Path.read_bytes,
-) -> tuple[Tally, str]:
-    """The answers of a new gallery, and the share of its photos that were refused."""
+) -> tuple[Tally, Share | None]:
+    """Enrol and test a new gallery. Return its tally, and the share of enrolments refused."""
     options = {"gallery": uuid4().hex} | ({"detect": "false"} if cropped else {"face": "center"})
     client.close()  # the server has dropped a connection that sat idle during the last run
     client.send("PUT", f"/galleries/{options['gallery']}")
     enrolled, probes = faces.split(k)
     result = client.enrol([(label, enrolment(path)) for label, path in enrolled], **options)
 
-    def answer(path: Path) -> Answer:
-        with closing(Client(client.port)) as own:
+    def answer(path: Path) -> BestCandidate:
+        with closing(BenchmarkClient(client.port)) as own:
             for face in own.identify(probe(path), **options):
                 best = next((each["label"] for each in face["candidates"]), None)
-                return Answer(best, face["score"], face["label"] is not None)
-        return Answer()
+                return BestCandidate(best, face["score"], face["label"] is not None)
+        return BestCandidate()
 
     with ThreadPoolExecutor(3) as pool:
         known = pool.map(lambda each: (each[0], answer(each[1])), probes)
@@ -73,7 +74,7 @@ def spoiled(spoiler: spoil.Spoiler) -> Reader:
 
 
 def engines(data: Path, dlib: Path | None) -> None:
-    def show(who: str, work: str, tally: Tally, refused: str = "–") -> None:
+    def show(who: str, work: str, tally: Tally, refused: Share | None = None) -> None:
         row(who, work, tally.error, tally.missed_at_one_percent, tally.named, tally.missed, refused)
 
     heading("Who", "Work", "Error", "Missed at 1%", "Strangers named", "Known missed", "Refused")
@@ -97,7 +98,7 @@ def engines(data: Path, dlib: Path | None) -> None:
 
 def poor(data: Path) -> None:
     lfw = FaceSet.read(data / "lfw").first(60)
-    faces = FaceSet(lfw.known, lfw.strangers[:SPOILED_STRANGERS])
+    faces = FaceSet(lfw.known, lfw.strangers[:MAX_SPOILED_STRANGERS])
     heading("Enrolments and probes", "Refused", "Strangers named", "Known missed")
     with serving("deep") as server:
         for kind, spoiler in (spoil.KNOWN_KINDS | spoil.UNSEEN_KINDS).items():

@@ -1,4 +1,4 @@
-"""face_recognition with its defaults, as a worker for the other benchmarks.
+"""Runs face_recognition with its defaults, as a worker for the other benchmarks.
 
 It runs in the peer's own environment. For each path on standard input it prints one line of JSON:
 the milliseconds taken, and the embedding of the face nearest the centre, or null.

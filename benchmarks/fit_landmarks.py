@@ -26,7 +26,7 @@ MIRRORED = [1, 0, 2, 4, 3]
 
 
 def rough_guess(truth: Array, random: np.random.Generator) -> Array:
-    """Landmarks as wrong in size, tilt and place as a cascade's box makes them."""
+    """Make landmarks as wrong in size, tilt and place as a cascade's box makes them."""
     points = TEMPLATE @ np.array([1, 1j])
     turn = np.exp(random.normal(0, 0.08) + 1j * random.normal(0, 0.12))
     points = (points - points.mean()) * turn + points.mean() + complex(*random.normal(0, 4.5, 2))

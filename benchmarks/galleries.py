@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from app.evaluation.tally import BestCandidate, Tally, share
 from app.settings import Settings
+from benchmarks.face_set import FaceSet
 from benchmarks.harness import heading, row
-from benchmarks.protocol import Answer, FaceSet, Tally, share
 from model.analysis import Analyser
 from model.arrays import Array, unit
 from model.engines import load_engine
@@ -59,12 +60,9 @@ class Bench:
     def views(self, name: str, paths: Sequence[Path]) -> Array:
         return np.array([face.views[name] for path in paths if (face := self.face(path))], "f")
 
-    def _answer(self, model: Recogniser, path: Path) -> Answer:
-        if not (face := self.face(path)):
-            return Answer()
-        [match] = model.identify([face], top=1)
-        best = match.candidates[0].person if match.candidates else None
-        return Answer(best, match.score, match.person is not None)
+    def _answer(self, model: Recogniser, path: Path) -> BestCandidate:
+        face = self.face(path)
+        return BestCandidate.of(model.identify([face], top=1)[0] if face else None)
 
 
 def drawn(faces: FaceSet, size: int) -> list[FaceSet]:
@@ -96,7 +94,7 @@ def small_galleries(bench: Bench, work: str, faces: FaceSet, sizes: Sequence[int
     row(name, f"{work}, those pooled", pooled.named, pooled.missed)
 
 
-def ablation(bench: Bench, faces: FaceSet, k: int) -> Iterator[str]:
+def ablation(bench: Bench, faces: FaceSet, k: int) -> Iterator[object]:
     """The error of each view without 2DCCA and with it, then of the engine."""
     enrolled = {name: paths[:k] for name, paths in faces.known.items()}
     probes = [(label, path) for label, path in faces.split(k)[1] if bench.face(path)]

@@ -1,4 +1,4 @@
-"""What a hundredfold gallery, a second core and a long run do to time and memory.
+"""Measures what a hundredfold gallery, a second core and a long run do to time and memory.
 
 python -m benchmarks.growth DATA
 """
@@ -15,13 +15,13 @@ from statistics import median, quantiles
 import typer
 
 from app.settings import Settings
-from benchmarks.harness import Client, Server, heading, milliseconds, row, serving
-from benchmarks.protocol import FaceSet
+from benchmarks.face_set import FaceSet
+from benchmarks.harness import BenchmarkClient, BenchmarkServer, heading, milliseconds, row, serving
 from benchmarks.scenes import grow, scene
 from model.engines import load_engine
 
-SMALL = 200
-CHANGES = 100
+SMALL_GALLERY_PEOPLE = 200
+TIMED_CHANGES = 100
 
 
 def sizes(folders: Sequence[Path], photos: Sequence[bytes]) -> None:
@@ -40,11 +40,11 @@ def sizes(folders: Sequence[Path], photos: Sequence[bytes]) -> None:
         for photo in photos[:300]:
             for index, server in enumerate(servers):
                 identify[index].append(milliseconds(server.identify, photo, face="center"))
-        for number, photo in enumerate(photos[:CHANGES]):
+        for number, photo in enumerate(photos[:TIMED_CHANGES]):
             for index, server in enumerate(servers):
                 new = [(f"new {number}", photo)]
                 enrol[index].append(milliseconds(server.enrol, new, face="center"))
-        for number in range(CHANGES):
+        for number in range(TIMED_CHANGES):
             for index, server in enumerate(servers):
                 for person in server.send("GET", "/people", search=f"new {number}")["people"][:1]:
                     path = f"/faces/{person['face_id']}"
@@ -55,9 +55,9 @@ def sizes(folders: Sequence[Path], photos: Sequence[bytes]) -> None:
         show("Memory, MB", [server.megabytes() for server in servers])
 
 
-def throughput(server: Server, photos: Sequence[bytes], clients: int = 4) -> float:
+def throughput(server: BenchmarkServer, photos: Sequence[bytes], clients: int = 4) -> float:
     def work(own: Sequence[bytes]) -> None:
-        with closing(Client(server.port)) as client:
+        with closing(BenchmarkClient(server.port)) as client:
             for photo in own:
                 client.identify(photo, face="center")
 
@@ -78,7 +78,10 @@ def under_load(folder: Path, photos: Sequence[bytes], varied: Sequence[bytes]) -
         f"{rates[0]:.0f}; {rates[1]:.0f} ({rates[1] / rates[0]:.2f}×)",
     )
 
-    with serving("deep", data=folder, cores=[0]) as server, closing(Client(server.port)) as other:
+    with (
+        serving("deep", data=folder, cores=[0]) as server,
+        closing(BenchmarkClient(server.port)) as other,
+    ):
         idle = median(milliseconds(server.identify, photo, face="center") for photo in photos[:300])
         bulk = [(f"bulk {number // 5}", photo) for number, photo in enumerate(photos[:1000])]
         each = milliseconds(server.enrol, bulk[:500], face="center") / 500
@@ -114,9 +117,9 @@ def main(data: Path, people: int = 20_000) -> None:
     varied = [scene(path, (width, width * 3 // 4)) for path, width in widths]
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, "small"), Path(scratch, "large")]
-        for folder, count in zip(folders, (SMALL, people), strict=True):
+        for folder, count in zip(folders, (SMALL_GALLERY_PEOPLE, people), strict=True):
             grow(folder, engine, lfw.strangers[:1000], count)
-        heading("One core", f"{SMALL} people", f"{people:,} people", "Ratio")
+        heading("One core", f"{SMALL_GALLERY_PEOPLE} people", f"{people:,} people", "Ratio")
         sizes(folders, photos)
         under_load(folders[0], photos, varied)
 

@@ -1,4 +1,4 @@
-"""A real server for a benchmark, and a client light enough not to show in its timings."""
+"""Starts a real server, times it with a client too light to show, and prints tables."""
 
 import http.client
 import json
@@ -13,6 +13,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
+
+from app.evaluation.tally import Share
 
 FACECCA = str(Path(sys.executable).with_name("facecca"))
 KEY = "00000000-0000-4000-8000-00000000beef"
@@ -30,8 +32,8 @@ def multipart(fields: Fields) -> bytes:
     return b"".join([*parts, f"--{BOUNDARY}--\r\n".encode()])
 
 
-class Client:
-    """One connection, kept alive."""
+class BenchmarkClient:
+    """Sends requests over one connection, which it keeps alive."""
 
     def __init__(self, port: int) -> None:
         self.port = port
@@ -40,7 +42,7 @@ class Client:
         """The server's own milliseconds by stage, for the last request."""
 
     def send(self, method: str, path: str, body: Fields | bytes = b"", **options: object) -> Any:
-        """The answer, parsed if it is JSON. Any failure but an unusable photo raises."""
+        """Return the answer, parsed if it is JSON. Any failure but an unusable photo raises."""
         headers = {"x-api-key": KEY}
         if not isinstance(body, bytes):
             headers["content-type"] = f"multipart/form-data; boundary={BOUNDARY}"
@@ -73,13 +75,13 @@ class Client:
         self._connection.close()
 
 
-class Server(Client):
+class BenchmarkServer(BenchmarkClient):
     def __init__(self, port: int, pid: int, seconds_to_start: float) -> None:
         super().__init__(port)
         self.pid, self.seconds_to_start = pid, seconds_to_start
 
     def megabytes(self, field: str = "VmRSS") -> float:
-        """Resident memory, or with VmHWM its peak."""
+        """Return the resident memory, or with VmHWM its peak."""
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) / 1024
 
@@ -87,8 +89,8 @@ class Server(Client):
 @contextmanager
 def serving(
     engine: str, *, data: Path | None = None, cores: Collection[int] = (), **settings: object
-) -> Iterator[Server]:
-    """`facecca serve` with default settings but for these, pinned to `cores` if any are given."""
+) -> Iterator[BenchmarkServer]:
+    """Run `facecca serve` with these settings changed, pinned to `cores` if any are given."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
@@ -105,7 +107,9 @@ def serving(
                 if process.poll() is not None:
                     raise RuntimeError(Path(log.name).read_text())
                 time.sleep(0.02)
-            with closing(Server(port, process.pid, time.perf_counter() - started)) as server:
+            with closing(
+                BenchmarkServer(port, process.pid, time.perf_counter() - started)
+            ) as server:
                 yield server
         finally:
             process.terminate()
@@ -114,7 +118,7 @@ def serving(
 
 def _answers(port: int) -> bool:
     try:
-        with closing(Client(port)) as client:
+        with closing(BenchmarkClient(port)) as client:
             return bool(client.send("GET", "/health"))
     except OSError:
         return False
@@ -126,9 +130,15 @@ def milliseconds(work: Callable[..., object], *arguments: object, **options: obj
     return (time.perf_counter() - started) * 1000
 
 
+def _cell(value: object) -> str:
+    if isinstance(value, Share):
+        return f"{100 * value.count / value.total:.2f} ({value.count:,}/{value.total:,})"
+    return "–" if value is None else str(value)
+
+
 def row(*cells: object) -> None:
-    """Print one row of a Markdown table."""
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    """Print one row of a Markdown table. A share shows as per cent and counts, None as a dash."""
+    print("|", " | ".join(map(_cell, cells)), "|", flush=True)
 
 
 def heading(*cells: str) -> None:

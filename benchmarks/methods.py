@@ -1,4 +1,4 @@
-"""The paper's claim: 2DCCA on raw pixels beside vector CCA, 2DPCA and no learning at all.
+"""Tests the paper's claim: 2DCCA on raw pixels beside vector CCA, 2DPCA and no learning at all.
 
     python -m benchmarks.methods DATA
 
@@ -14,8 +14,8 @@ import typer
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
+from benchmarks.face_set import FaceSet
 from benchmarks.harness import heading, row
-from benchmarks.protocol import FaceSet
 from model.arrays import Array
 from model.cca.twodcca import Scatter, Sums, canonical_directions
 
@@ -32,7 +32,7 @@ def pixels(people: Array) -> Features:
 
 
 def two_d_pca(people: Array) -> Features:
-    """The left side, like the others: the leading eigenvectors of Σ_XX."""
+    """Project the left side, like the others, on the leading eigenvectors of Σ_XX."""
     scatter = Sums.of(people, SHAPE).scatters()[0]
     left = np.linalg.eigh(scatter.between + scatter.within).eigenvectors[:, -DIRECTIONS:]
     return lambda photos: left.T @ photos
@@ -49,13 +49,13 @@ def two_sided_cca(people: Array) -> Features:
 
 
 def pca_cca(people: Array) -> Features:
-    """Enough PCA that Σ_XX has full rank with room to spare, then CCA with no ridge to speak of."""
+    """Reduce by PCA until Σ_XX has full rank with room to spare, then run CCA with a tiny ridge."""
     count, each = people.shape[:2]
     return _vector_cca(people, max(count - 1, count * (each - 1) // 2), 1e-6)
 
 
 def regularised_cca(people: Array) -> Features:
-    """A ridge in place of PCA. The solution lies in the samples' span, so it is solved there."""
+    """Use a ridge in place of PCA, and solve in the samples' span, where the solution lies."""
     return _vector_cca(people, people.shape[0] * people.shape[1] - 1, RIDGE)
 
 
@@ -71,7 +71,7 @@ def _vector_cca(people: Array, components: int, ridge: float) -> Features:
 
 
 def _cca(scatter: Scatter, keep: int, ridge: float) -> Array:
-    """Directions with CCA's own scaling, wᵀ Σ_XX w = 1."""
+    """Return directions with CCA's own scaling, wᵀ Σ_XX w = 1."""
     vectors, correlations = canonical_directions(scatter, keep, ridge)
     scaled: Array = vectors * np.sqrt(1 - correlations**2)
     return scaled
@@ -87,8 +87,10 @@ METHODS = {
 }
 
 
-def trial(method: Callable[[Array], Features], people: Array, k: int) -> tuple[float, float]:
-    """The error in per cent, and the milliseconds of training."""
+def error_and_time(
+    method: Callable[[Array], Features], people: Array, k: int
+) -> tuple[float, float]:
+    """Return the error in per cent, and the milliseconds of training."""
     started = time.perf_counter()
     features = method(people[:, :k])
     taken = time.perf_counter() - started
@@ -115,7 +117,8 @@ def main(data: Path) -> None:
         splits = [np.array([random.permutation(each) for each in people]) for _ in range(SPLITS)]
         for k in range(1, 6):
             means = (
-                np.mean([trial(m, each, k) for each in splits], axis=0) for m in METHODS.values()
+                np.mean([error_and_time(m, each, k) for each in splits], axis=0)
+                for m in METHODS.values()
             )
             row(name, k, *(f"{error:.1f} ({taken:.0f} ms)" for error, taken in means))
 

@@ -1,4 +1,4 @@
-"""The libraries that facecca is compared with, each used as its own documentation shows."""
+"""Runs the libraries that facecca is compared with, each as its own documentation shows."""
 
 import json
 import os
@@ -12,21 +12,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from benchmarks.protocol import Answer, FaceSet, Tally
+from app.evaluation.tally import BestCandidate, Tally
+from benchmarks.face_set import FaceSet
 from model.arrays import Array
 from model.engines import DEFAULT_NETWORK
 from model.imaging.alignment import align
 from model.networks.downloads import MOBILEFACENET, YUNET
 from model.views.embedder import NetworkDescription
 
-TOLERANCE = 0.6  # face_recognition's default distance for a match
+MAX_DLIB_DISTANCE = 0.6  # face_recognition's default distance for a match
 
 Dlib = Callable[[Path], tuple[float, list[float] | None]]
 
 
 @contextmanager
 def dlib(python: Path) -> Iterator[Dlib]:
-    """face_recognition under another Python, on one thread."""
+    """Run face_recognition under another Python, on one thread."""
     command = [str(python), "-W", "ignore", str(Path(__file__).with_name("dlib_peer.py"))]
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -46,11 +47,13 @@ def dlib_tally(ask: Dlib, faces: FaceSet, k: int) -> Tally:
     found = [(label, vector) for label, path in enrolled if (vector := ask(path)[1])]
     gallery = np.array([vector for _, vector in found])
 
-    def answer(path: Path) -> Answer:
+    def answer(path: Path) -> BestCandidate:
         if not (vector := ask(path)[1]):
-            return Answer()
+            return BestCandidate()
         distances = np.linalg.norm(gallery - vector, axis=1)
-        return Answer(found[distances.argmin()][0], -distances.min(), distances.min() <= TOLERANCE)
+        return BestCandidate(
+            found[distances.argmin()][0], -distances.min(), distances.min() <= MAX_DLIB_DISTANCE
+        )
 
     return Tally(
         [(label, answer(path)) for label, path in probes], list(map(answer, faces.strangers))
@@ -58,7 +61,7 @@ def dlib_tally(ask: Dlib, faces: FaceSet, k: int) -> Tally:
 
 
 def opencv_tallies(faces: FaceSet, k: int, detect: bool) -> dict[str, Tally]:
-    """Eigenfaces, Fisherfaces and LBPH, which by default name every face."""
+    """Test Eigenfaces, Fisherfaces and LBPH, which by default name every face."""
     cascades = Path(cv2.__file__).parent / "data"
     cascade = cv2.CascadeClassifier(str(cascades / "haarcascade_frontalface_default.xml"))
 
@@ -84,12 +87,12 @@ def opencv_tallies(faces: FaceSet, k: int, detect: bool) -> dict[str, Tally]:
         tallies[method] = tally = Tally()
         for label, path in probes:
             best = None if (face := crop(path)) is None else names[model.predict(face)[0]]
-            tally.known.append((label, Answer(best)))
+            tally.known.append((label, BestCandidate(best)))
     return tallies
 
 
 class OpenCvNetworks:
-    """The same two networks through OpenCV alone, looking at up to 1280 pixels."""
+    """Runs the same two networks through OpenCV alone, looking at up to 1280 pixels."""
 
     def __init__(self, models: Path) -> None:
         cv2.setNumThreads(1)

@@ -1,4 +1,4 @@
-"""What PostgreSQL adds to an identification, and what a second replica adds to throughput."""
+"""Measures what PostgreSQL adds to an identification, and a second replica to throughput."""
 
 import itertools
 import os
@@ -13,17 +13,19 @@ from typing import Annotated
 import typer
 
 from app.photos.folders import people_in
-from benchmarks.harness import Client, Server, heading, milliseconds, row, serving
+from benchmarks.harness import BenchmarkClient, BenchmarkServer, heading, milliseconds, row, serving
 
-ENROLLED = 5  # photos a person; the rest are the probes
+ENROLLED_PHOTOS = 5  # photos a person; the rest are the probes
 CONNECTIONS = 2  # for each replica, so that it never waits for the client
 
 
-def throughput(replicas: Sequence[Server], probes: Sequence[bytes], seconds: float) -> float:
-    """Photos a second, with every replica kept busy."""
+def throughput(
+    replicas: Sequence[BenchmarkServer], probes: Sequence[bytes], seconds: float
+) -> float:
+    """Measure photos a second, with every replica kept busy."""
 
-    def keep_asking(replica: Server) -> float:
-        with closing(Client(replica.port)) as client:
+    def keep_asking(replica: BenchmarkServer) -> float:
+        with closing(BenchmarkClient(replica.port)) as client:
             photos, count, began = itertools.cycle(probes), 0, time.perf_counter()
             while (elapsed := time.perf_counter() - began) < seconds:
                 client.identify(next(photos))
@@ -34,8 +36,10 @@ def throughput(replicas: Sequence[Server], probes: Sequence[bytes], seconds: flo
         return sum(pool.map(keep_asking, [*replicas] * CONNECTIONS))
 
 
-def compare_stores(files: Server, replica: Server, probes: Sequence[bytes]) -> None:
-    times: dict[Server, list[float]] = {files: [], replica: []}
+def compare_stores(
+    files: BenchmarkServer, replica: BenchmarkServer, probes: Sequence[bytes]
+) -> None:
+    times: dict[BenchmarkServer, list[float]] = {files: [], replica: []}
     # Each photo goes to both, and they take turns to be first, so that drift touches both alike.
     for probe, order in zip(probes, itertools.cycle(itertools.permutations(times))):
         for server in order:
@@ -48,7 +52,7 @@ def compare_stores(files: Server, replica: Server, probes: Sequence[bytes]) -> N
 
 
 def compare_counts(
-    replicas: Sequence[Server], probes: Sequence[bytes], rounds: int, seconds: float
+    replicas: Sequence[BenchmarkServer], probes: Sequence[bytes], rounds: int, seconds: float
 ) -> None:
     rates = [[throughput(replicas[:n], probes, seconds) for n in (1, 2)] for _ in range(rounds)]
     heading("Replicas", "Photos a second", "Against one", "Range over the rounds")
@@ -73,8 +77,8 @@ def main(
     if len(cores) < 2:
         raise SystemExit("Two replicas need two cores.")
     known = dict(itertools.islice(people_in(data / "lfw/known").items(), people))
-    photos = [(name, file.read_bytes()) for name in known for file in known[name][:ENROLLED]]
-    probes = [file.read_bytes() for name in known for file in known[name][ENROLLED:]]
+    photos = [(name, file.read_bytes()) for name in known for file in known[name][:ENROLLED_PHOTOS]]
+    probes = [file.read_bytes() for name in known for file in known[name][ENROLLED_PHOTOS:]]
 
     with ExitStack() as stack:
         if database_url is None:

@@ -1,4 +1,4 @@
-"""Every route on every engine, at a usual size and at ten times that.
+"""Times every route on every engine, at a usual size and at ten times that.
 
 python -m benchmarks.routes DATA
 """
@@ -15,8 +15,8 @@ import pillow_heif
 import typer
 
 from app.settings import Settings
-from benchmarks.harness import FACECCA, Server, heading, milliseconds, row, serving
-from benchmarks.protocol import FaceSet
+from benchmarks.face_set import FaceSet
+from benchmarks.harness import FACECCA, BenchmarkServer, heading, milliseconds, row, serving
 from benchmarks.scenes import crowd, grow, scene
 from model.engines import load_engine
 from model.options import EngineName
@@ -25,19 +25,19 @@ ENGINES: tuple[EngineName, ...] = ("deep", "classic", "paper")
 Timings = Iterator[tuple[str, float]]
 
 
-def typical(work: Callable[..., object], *arguments: object, **options: object) -> float:
+def median_ms(work: Callable[..., object], *arguments: object, **options: object) -> float:
     return median(milliseconds(work, *arguments, **options) for _ in range(3))
 
 
-def on_a_gallery(server: Server, photos: list[bytes], scale: int) -> Timings:
+def on_a_gallery(server: BenchmarkServer, photos: list[bytes], scale: int) -> Timings:
     send, people = server.send, f"{200 * scale:,} people"
     yield f"Start with no checkpoint, {people}", server.seconds_to_start * 1000
     yield f"Identify, {people}", median(milliseconds(server.identify, p) for p in photos[:21])
     pair = [("image", photos[0]), ("other", photos[1])]
-    yield f"Verify two photos, {people}", typical(send, "POST", "/verify", pair, face="center")
-    yield f"Detect, {people}", typical(send, "POST", "/detect", photos[0])
+    yield f"Verify two photos, {people}", median_ms(send, "POST", "/verify", pair, face="center")
+    yield f"Detect, {people}", median_ms(send, "POST", "/detect", photos[0])
     for path in ("/people", "/model", "/model/audit", "/backup"):
-        yield f"GET {path}, {people}", typical(send, "GET", path)
+        yield f"GET {path}, {people}", median_ms(send, "GET", path)
     archive = send("GET", "/backup")
     rename = b'{"label": "renamed"}'
     yield f"Rename, {people}", milliseconds(send, "PATCH", "/people/person%201", rename)
@@ -46,9 +46,11 @@ def on_a_gallery(server: Server, photos: list[bytes], scale: int) -> Timings:
     yield f"Peak memory in MB, {people}", server.megabytes("VmHWM")
 
 
-def on_large_inputs(server: Server, photos: list[bytes], large: dict[str, bytes]) -> Timings:
+def on_large_inputs(
+    server: BenchmarkServer, photos: list[bytes], large: dict[str, bytes]
+) -> Timings:
     for name, image in large.items():
-        yield f"Identify {name}", typical(server.identify, image)
+        yield f"Identify {name}", median_ms(server.identify, image)
     for count in (50, 500):
         label, own = f"{count} photos", photos[:count]
         yield (
@@ -62,7 +64,7 @@ def on_large_inputs(server: Server, photos: list[bytes], large: dict[str, bytes]
         for number in range(made, made := count):
             server.send("PUT", f"/galleries/g{number}")
             server.enrol([("someone", photos[number])], gallery=f"g{number}", face="center")
-        yield f"List {count} galleries", typical(server.send, "GET", "/galleries")
+        yield f"List {count} galleries", median_ms(server.send, "GET", "/galleries")
     yield "Peak memory in MB after those", server.megabytes("VmHWM")
 
 
@@ -102,7 +104,7 @@ def main(data: Path) -> None:
         row(what, *values)
     row(
         "`facecca --help`",
-        f"{typical(subprocess.run, [FACECCA, '--help'], capture_output=True):.0f}",
+        f"{median_ms(subprocess.run, [FACECCA, '--help'], capture_output=True):.0f}",
         "",
         "",
     )

@@ -1,4 +1,4 @@
-"""Photos of any size, and galleries of any size, made from a set of real faces."""
+"""Makes photos and galleries of any size from a set of real faces."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ PHOTOS_A_PERSON = 5
 
 
 def scene(portrait: Path, size: tuple[int, int], format: str = "JPEG") -> bytes:
-    """The portrait at 60% of the height, on a mottled ground, with a sensor's grain."""
+    """Place the portrait at 60% of the height, on a mottled ground, with a sensor's grain."""
     if size == (250, 250):
         return portrait.read_bytes()
     random = np.random.default_rng(len(portrait.name))
@@ -62,7 +62,7 @@ def _people(engine: Engine, faces: Sequence[Face], count: int) -> Iterator[Put]:
     means = {name: views.mean(axis=0, dtype=np.float32) for name, views in real.items()}
 
     def mixed(name: str, count: int) -> Array:
-        """Random signed blends of real views, which vary as much as real ones do."""
+        """Make random signed blends of real views, which vary as much as real ones do."""
         chosen = real[name][random.integers(len(faces), size=(count, 6))] - means[name]
         signs = random.choice(np.array([-1, 1], np.float32), (count, 6, 1, 1))
         return np.asarray((chosen * signs).sum(axis=1) / 6**0.5)

@@ -1,4 +1,4 @@
-"""A whole POST /identify on one core, in turns with the peers on the same core.
+"""Times a whole POST /identify on one core, in turns with the peers on the same core.
 
 python -m benchmarks.speed DATA [--dlib PYTHON]
 """
@@ -14,8 +14,8 @@ import typer
 
 from app.settings import Settings
 from benchmarks import peers
+from benchmarks.face_set import FaceSet
 from benchmarks.harness import heading, milliseconds, row, serving
-from benchmarks.protocol import FaceSet
 from benchmarks.scenes import scene
 
 SIZES = (250, 250), (640, 480), (1920, 1080), (4032, 3024)

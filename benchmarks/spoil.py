@@ -1,4 +1,4 @@
-"""Ways to spoil a whole photo, written apart from the damage that the priors are fitted on."""
+"""Spoils whole photos, sharing no code with the degradations that the priors are fitted on."""
 
 import io
 from collections.abc import Callable
@@ -9,16 +9,16 @@ from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageOp
 
 Spoiler = Callable[[Image.Image], Image.Image]
 
-LFW_FACE = 93  # the median width of the face in the middle of an LFW photo, which is 250×250
+LFW_FACE_WIDTH = 93  # the median, for the face in the middle of an LFW photo, which is 250×250
 
 
 def shrunk(face_width: int) -> Spoiler:
-    side = round(250 * face_width / LFW_FACE)
+    side = round(250 * face_width / LFW_FACE_WIDTH)
     return lambda image: image.resize((side, side), Image.Resampling.LANCZOS)
 
 
 def placed(face_width: int, size: tuple[int, int]) -> Spoiler:
-    """In the middle of a larger, plain picture."""
+    """Put the photo in the middle of a larger, plain picture."""
 
     def place(image: Image.Image) -> Image.Image:
         small, canvas = shrunk(face_width)(image), Image.new("RGB", size, "grey")

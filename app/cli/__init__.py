@@ -1,1 +1,1 @@
-"""The `facecca` command, one module for each family of commands."""
+"""The `facecca` command. `commands` has a file for each command, and `client` speaks HTTP."""

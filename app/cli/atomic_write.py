@@ -1,4 +1,4 @@
-"""Writing a private file so that a command which is stopped halfway leaves no part of it behind."""
+"""Writes a file so that a command which is stopped halfway leaves no part of it behind."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from uuid import uuid4
 
-from app.cli.terminal import Failure
+from app.cli.failure import Failure
 from storage.files import disk
 
 # These end Python without running `finally` blocks, unlike Ctrl-C. No system has all four.
@@ -18,8 +18,8 @@ OPEN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    """Yield a file that only its owner can read, and name it `path` once it is whole and on disk.
+def atomic_write(path: Path, *, mode: int = 0o600, durable: bool = True) -> Iterator[IO[bytes]]:
+    """Yield a file, and name it `path` once it is whole and, if `durable`, on disk.
 
     Where the system allows, the file has no name until then, so even `kill -9` leaves nothing.
     Elsewhere it has a temporary name, which is visible so that a leftover gets noticed.
@@ -29,11 +29,14 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
         raise Failure("file_error", f"There is no folder {path.parent}.")
     partial = path.with_name(f"facecca-{uuid4().hex[:8]}.part")
     with _removed_on_exit(partial):
-        unnamed = _open_unnamed(path.parent)
-        with unnamed or open(partial, "x+b", opener=_open_privately) as file:
+        unnamed = _open_unnamed(path.parent, mode)
+        with unnamed or open(
+            partial, "x+b", opener=lambda name, flags: os.open(name, flags, mode)
+        ) as file:
             yield file
             file.flush()
-            disk.sync_file(file.fileno())
+            if durable:
+                disk.sync_file(file.fileno())
             if unnamed:
                 try:
                     _link(file, path)
@@ -41,18 +44,15 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
                     _link(file, partial)
         if partial.exists():
             partial.replace(path)
-    disk.sync(path.parent)
+    if durable:
+        disk.sync(path.parent)
 
 
-def _open_privately(name: str, flags: int) -> int:
-    return os.open(name, flags, 0o600)
-
-
-def _open_unnamed(folder: Path) -> IO[bytes] | None:
+def _open_unnamed(folder: Path, mode: int) -> IO[bytes] | None:
     """Open a file with no name on the folder's file system, if that can make one."""
     if sys.platform == "linux" and OPEN_FILES.is_dir():
         with suppress(OSError):
-            return os.fdopen(_open_privately(str(folder), os.O_TMPFILE | os.O_RDWR), "r+b")
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, mode), "r+b")
     return None
 
 

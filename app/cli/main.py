@@ -1,4 +1,4 @@
-"""The commands. Their modules import what is slow only once a command runs, so --help is quick."""
+"""Lists the commands. Each imports what is slow only once it runs, so that --help is quick."""
 
 import typer
 

@@ -1,46 +1,65 @@
-"""What the commands have in common: options, settings, and failing in one line."""
+"""Declares the options that several commands share, and merges options into the settings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from model.errors import ModelError
-from model.options import EngineChoice
-from storage.errors import StorageError
+from app.cli.failure import Failure
+from model.options import FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, EngineChoice
 
 if TYPE_CHECKING:
     from app.settings import Settings
 
-EXTRAS = {"psycopg": "postgres", "matplotlib": "plots"}
+
+def _face(choice: str | None) -> str | None:
+    if choice is None or re.fullmatch(FACE_CHOICE_PATTERN, choice):
+        return choice
+    raise typer.BadParameter("It is auto, largest, center or an index, 0 being the largest.")
+
 
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.")]
 EngineOption = Annotated[EngineChoice | None, typer.Option(help="Default: auto.")]
 Models = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the networks.")]
-
-
-def fail(message: str) -> NoReturn:
-    typer.echo(f"facecca: {message}", err=True)
-    raise typer.Exit(1)
-
-
-@contextmanager
-def failing_plainly() -> Iterator[None]:
-    """Turn an expected failure into one line and exit status 1."""
-    try:
-        yield
-    except (ModelError, StorageError, OSError) as error:
-        fail(str(error).replace("\n", " "))
-    except ModuleNotFoundError as error:
-        if (package := str(error.name).partition(".")[0]) not in EXTRAS:
-            raise
-        fail(f"This needs {package}. Install facecca with its extra [{EXTRAS[package]}].")
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Url = Annotated[
+    str | None,
+    typer.Option(
+        "--url", envvar="FACECCA_URL", metavar="URL", help="The server. Default: this machine's."
+    ),
+]
+Key = Annotated[
+    str | None,
+    typer.Option(
+        "--key", envvar="FACECCA_KEY", metavar="KEY", help="Default: the owner's, on loopback only."
+    ),
+]
+Gallery = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Default: the key's own, or `default`.")
+]
+Create = Annotated[bool, typer.Option("--create", help="Make the --gallery if it is not there.")]
+Detect = Annotated[
+    bool, typer.Option("--detect/--no-detect", help="--no-detect: each picture is a cropped face.")
+]
+Face = Annotated[
+    str | None,
+    typer.Option(
+        metavar="WHICH", callback=_face, help="auto, largest, center or an index (0 is largest)."
+    ),
+]
+MinFace = Annotated[
+    int | None,
+    typer.Option(metavar="PIXELS", min=SMALLEST_MIN_FACE, help="The narrowest face to look for."),
+]
+Rate = Annotated[
+    float | None,
+    typer.Option(metavar="RATE", help="The share of strangers that may get a name, such as 0.001."),
+]
 
 
 def load_settings(**options: Any) -> "Settings":
-    """The environment's settings, overridden by those options that were given."""
+    """Read the settings from the environment, and override them with the options given."""
     from pydantic import ValidationError
 
     from app.settings import Settings
@@ -49,4 +68,7 @@ def load_settings(**options: Any) -> "Settings":
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]  # its own text would quote the value, which may be a key
-        fail(f"The setting FACECCA_{str(problem['loc'][0]).upper()} is wrong. {problem['msg']}.")
+        message = (
+            f"The setting FACECCA_{str(problem['loc'][0]).upper()} is wrong. {problem['msg']}."
+        )
+        raise Failure("bad_setting", message) from None

@@ -1,1 +1,1 @@
-"""How well an engine does on a user's own photos, with no server and nothing stored."""
+"""Measures how well an engine does on a user's own photos, with no server and nothing stored."""

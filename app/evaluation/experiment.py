@@ -1,25 +1,25 @@
-"""The experiment: enrol each person's first photos, then ask about the rest and about strangers."""
+"""Enrols each person's first photos, then identifies the rest and those of strangers."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from app.photos.folders import Unusable, read_photo
+from app.evaluation.tally import BestCandidate, Tally
+from app.parallel import in_parallel
+from app.photos.folders import read_photo
 from model.analysis import Analyser
 from model.arrays import Array
-from model.errors import ModelError
+from model.errors import ModelError, UnusablePhoto
 from model.face import Face
 from model.options import DetectOptions
 from model.recognition.person import Person, stack
 from model.recognition.recogniser import Recogniser
 from model.recognition.results import Match
 
-RANKS = 20
-FOLDS = 10
-
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+MAX_RANK = 20
+FOLDS = 10  # turns in which people are held out as strangers
 
 
 class Probe(NamedTuple):
@@ -37,7 +37,7 @@ class LeftOut(NamedTuple):
 
 
 @dataclass
-class Trial:
+class ExperimentResult:
     recogniser: Recogniser
     rate: float | None
     held_out: bool
@@ -46,17 +46,24 @@ class Trial:
     known: list[Probe] = field(default_factory=list)
     strangers: list[Probe] = field(default_factory=list)
 
+    def tally(self) -> Tally:
+        known = [(str(probe.person), BestCandidate.of(probe.match)) for probe in self.known]
+        return Tally(known, [BestCandidate.of(probe.match) for probe in self.strangers])
+
 
 @dataclass(frozen=True)
 class Experiment:
     analyser: Analyser
     search: DetectOptions
     rate: float | None
-    map: Mapper
-    """Like the built-in. It is given each photo exactly once."""
+    threads: int
+    advance: Callable[[], None]
+    """Is called once for each photo."""
 
-    def run(self, people: Mapping[str, Sequence[Path]], strangers: Sequence[Path], k: int) -> Trial:
-        """Someone with no more than `k` photos keeps the last for testing, if they have two."""
+    def run(
+        self, people: Mapping[str, Sequence[Path]], strangers: Sequence[Path], k: int
+    ) -> ExperimentResult:
+        """Enrol `k` photos of each person, but never the last of several, and test the rest."""
         Recogniser(self.analyser.engine).threshold(self.rate)  # refuse a rate before the slow work
         enrolments: list[tuple[Path, str]] = []
         probes: list[tuple[Path, str | None]] = []
@@ -66,42 +73,46 @@ class Experiment:
             probes += [(photo, name) for photo in photos[first:]]
         probes += [(photo, None) for photo in strangers]
 
-        trial, enrolled = self._enrol(enrolments, held_out=not strangers)
-        without = _galleries_without(trial.recogniser, list(people)) if trial.held_out else {}
+        result, enrolled = self._enrol(enrolments, held_out=not strangers)
+        without = _galleries_without(result.recogniser, list(people)) if result.held_out else {}
 
-        def ask(probe: tuple[Path, str | None]) -> tuple[Probe | LeftOut, Probe | None]:
+        def identify(probe: tuple[Path, str | None]) -> tuple[Probe | LeftOut, Probe | None]:
             photo, person = probe
             try:
                 image = read_photo(photo)
                 if person and (original := enrolled.get(_digest(image))):
-                    raise Unusable("duplicate", f"It is a copy of {original}, which is enrolled.")
+                    raise UnusablePhoto(
+                        "duplicate", f"It is a copy of {original}, which is enrolled."
+                    )
                 face = self.analyser.one_face(image, self.search)
-            except (Unusable, ModelError) as error:
+            except ModelError as error:
                 if person and error.code == "no_face":
                     return Probe(photo, person, None), None
                 return LeftOut(photo, error.code, str(error)), None
-            answer = Probe(photo, person, self._match(trial.recogniser, face))
+            answer = Probe(photo, person, self._match(result.recogniser, face))
             if person not in without:
                 return answer, None
             return answer, Probe(photo, person, self._match(without[person], face))
 
-        for answer, as_stranger in self.map(ask, probes):
+        for answer, as_stranger in in_parallel(identify, probes, self.threads):
+            self.advance()
             if isinstance(answer, LeftOut):
-                trial.left_out.append(answer)
+                result.left_out.append(answer)
             else:
-                (trial.known if answer.person else trial.strangers).append(answer)
+                (result.known if answer.person else result.strangers).append(answer)
             if as_stranger:
-                trial.strangers.append(as_stranger)
-        return trial
+                result.strangers.append(as_stranger)
+        return result
 
     def _enrol(
         self, photos: Sequence[tuple[Path, str]], held_out: bool
-    ) -> tuple[Trial, dict[bytes, Path]]:
-        """A trial with its gallery trained, and the enrolled photos by their digest."""
+    ) -> tuple[ExperimentResult, dict[bytes, Path]]:
+        """Train the gallery. Return a result with no probes yet, and its photos by digest."""
         views: dict[str, list[Mapping[str, Array]]] = {}
         left_out, enrolled = [], {}
-        results = self.map(self._views, [photo for photo, _ in photos])
+        results = in_parallel(self._views, [photo for photo, _ in photos], self.threads)
         for result, (photo, name) in zip(results, photos, strict=True):
+            self.advance()
             if isinstance(result, LeftOut):
                 left_out.append(result)
             else:
@@ -109,24 +120,24 @@ class Experiment:
                 views.setdefault(name, []).append(result[1])
         people = [Person(name, stack(faces)) for name, faces in views.items()]
         recogniser = Recogniser(self.analyser.engine, people)
-        return Trial(recogniser, self.rate, held_out, left_out), enrolled
+        return ExperimentResult(recogniser, self.rate, held_out, left_out), enrolled
 
     def _views(self, photo: Path) -> tuple[bytes, dict[str, Array]] | LeftOut:
         try:
             image = read_photo(photo)
             face = self.analyser.one_face(image, self.search, to_enrol=True)
-        except (Unusable, ModelError) as error:
+        except ModelError as error:
             return LeftOut(photo, error.code, str(error))
         if face.quality.flaw:
             return LeftOut(photo, "low_quality", face.quality.flaw)
         return _digest(image), dict(face.views)
 
     def _match(self, recogniser: Recogniser, face: Face) -> Match:
-        return recogniser.identify([face], top=RANKS, rate=self.rate)[0]
+        return recogniser.identify([face], top=MAX_RANK, rate=self.rate)[0]
 
 
 def _galleries_without(recogniser: Recogniser, names: list[str]) -> dict[str | None, Recogniser]:
-    """For each person, a gallery retrained without them and a tenth or so of the others."""
+    """Give each person a gallery retrained without them and a tenth or so of the others."""
     galleries: dict[str | None, Recogniser] = {}
     for start in range(min(FOLDS, len(names))):
         fold = names[start::FOLDS]

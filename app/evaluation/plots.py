@@ -1,4 +1,4 @@
-"""A trial as pictures. Only this module needs matplotlib."""
+"""Plots an experiment's result. Only this module needs matplotlib."""
 
 from pathlib import Path
 
@@ -7,27 +7,27 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from app.evaluation.experiment import Trial
-from app.evaluation.figures import Figures, own_scores, stranger_scores
+from app.evaluation.experiment import ExperimentResult
+from app.evaluation.figures import Figures
 
 KNOWN, STRANGER, MARK = "#0072b2", "#d55e00", "#222222"
 
 
-def save_plots(trial: Trial, figures: Figures, folder: Path) -> list[Path]:
+def save_plots(result: ExperimentResult, figures: Figures, folder: Path) -> list[Path]:
     plots = {"match-curve": _match_curve, "scores": _scores}
-    if trial.strangers:
+    if result.strangers:
         plots["miss-against-false-match"] = _trade_off
-    files, strangers = [], "people held out" if trial.held_out else "strangers"
+    files, strangers = [], "people held out" if result.held_out else "strangers"
     for name, plot in plots.items():
         figure = Figure(figsize=(7, 4.4), dpi=130, layout="constrained")
         axes = figure.subplots()
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
         axes.set_axisbelow(True)
-        figure.suptitle(plot(axes, trial, figures), fontweight="bold")
+        figure.suptitle(plot(axes, result, figures), fontweight="bold")
         axes.set_title(
-            f"{figures.engine} engine, {figures.people:,} enrolled; {len(trial.known):,} photos of "
-            f"them, {len(trial.strangers):,} of {strangers}",
+            f"{figures.engine} engine, {figures.people:,} enrolled; {len(result.known):,} photos "
+            f"of them, {len(result.strangers):,} of {strangers}",
             fontsize="small",
             pad=10,
         )
@@ -40,7 +40,7 @@ def _percent() -> FuncFormatter:
     return FuncFormatter(lambda value, _: f"{100 * value:.4g}%")
 
 
-def _match_curve(axes: Axes, _: Trial, figures: Figures) -> str:
+def _match_curve(axes: Axes, _: ExperimentResult, figures: Figures) -> str:
     curve = figures.match_curve
     axes.plot(range(1, len(curve) + 1), curve, "o-", color=KNOWN, clip_on=False)
     axes.set(xlabel="Candidates looked at", ylabel="Photos whose person is among them")
@@ -50,8 +50,9 @@ def _match_curve(axes: Axes, _: Trial, figures: Figures) -> str:
     return "Match curve"
 
 
-def _trade_off(axes: Axes, trial: Trial, figures: Figures) -> str:
-    own, strangers = np.sort(own_scores(trial)), np.sort(stranger_scores(trial))[::-1]
+def _trade_off(axes: Axes, result: ExperimentResult, figures: Figures) -> str:
+    tally = result.tally()
+    own, strangers = tally.own_scores(), tally.stranger_scores()
     # A threshold just above the (n + 1)th best stranger names n of them.
     missed = np.searchsorted(own, np.append(strangers, 0), side="right") / len(own)
     named = np.arange(len(strangers) + 1) / len(strangers)
@@ -70,14 +71,14 @@ def _trade_off(axes: Axes, trial: Trial, figures: Figures) -> str:
     return "Miss against false match"
 
 
-def _scores(axes: Axes, trial: Trial, figures: Figures) -> str:
+def _scores(axes: Axes, result: ExperimentResult, figures: Figures) -> str:
     own = [
         candidate.score
-        for probe in trial.known
+        for probe in result.known
         for candidate in (probe.match.candidates if probe.match else ())
         if candidate.person == probe.person
     ]
-    strangers = stranger_scores(trial).tolist()
+    strangers = result.tally().stranger_scores().tolist()
     bins = np.histogram_bin_edges([*own, *strangers, figures.threshold], 50).tolist()
     for scores, colour, label in (
         (strangers, STRANGER, "strangers, with their best candidate"),

@@ -1,1 +1,1 @@
-"""Users' folders and sheets of photos, and drawing on photos."""
+"""Reads users' folders and sheets of photos, and draws on photos."""

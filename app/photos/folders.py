@@ -1,29 +1,23 @@
-"""Finding the photos in a user's folders."""
+"""Finds and reads the photos in a user's folders."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+from model.errors import UnusablePhoto
+
 # Formats that cannot be read count too, so that such a photo is reported and not just left out.
-SUFFIXES = {
+PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".hif"),
     *(".gif", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".jxl", ".jp2"),
     *(".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"),
 }
 # What zip on macOS, Windows and network drives leave beside photos: thumbnails and deleted files.
-HOUSEKEEPING = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "#recycle", "@Recycle", "lost+found"}
-LARGEST_FILE = 512 << 20
-
-
-class Unusable(Exception):
-    """One photo cannot be had, which is no reason to give up on the others."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
+IGNORED_NAMES = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "#recycle", "@Recycle", "lost+found"}
+MAX_FILE_BYTES = 512 << 20
 
 
 def people_in(folder: Path) -> dict[str, list[Path]]:
-    """Each sub-folder's name and its photos, both in order of name. Empty ones are left out.
+    """Map each sub-folder that has photos to those photos, both in order of name.
 
     Deeper photos do not count, or a folder of teams would make each team one person.
     """
@@ -32,17 +26,17 @@ def people_in(folder: Path) -> dict[str, list[Path]]:
 
 
 def photos_in(folder: Path) -> list[Path]:
-    """The photos at any depth, in order of name."""
+    """List the photos at any depth, in order of name."""
     return list(_walk(folder, frozenset()))
 
 
 def read_photo(file: Path) -> bytes:
     try:
-        if (size := file.stat().st_size) <= LARGEST_FILE:
+        if (size := file.stat().st_size) <= MAX_FILE_BYTES:
             return file.read_bytes()
     except OSError as error:
-        raise Unusable("unreadable", f"The file cannot be read: {error.strerror}.") from None
-    raise Unusable("too_large", f"At {size >> 20} MB, the file is too large for a photo.")
+        raise UnusablePhoto("unreadable", f"The file cannot be read: {error.strerror}.") from None
+    raise UnusablePhoto("too_large", f"At {size >> 20} MB, the file is too large for a photo.")
 
 
 def _own_photos(folder: Path) -> list[Path]:
@@ -61,12 +55,12 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
 
 def _visible(folder: Path) -> list[Path]:
     shown = (each for each in folder.iterdir() if not each.name.startswith("."))
-    return sorted((each for each in shown if each.name not in HOUSEKEEPING), key=lambda p: p.name)
+    return sorted((each for each in shown if each.name not in IGNORED_NAMES), key=lambda p: p.name)
 
 
 def _is_photo(file: Path) -> bool:
-    """By its suffix or, failing that, by its first bytes."""
-    if file.suffix.lower() in SUFFIXES:
+    """Tell a photo by its suffix or, failing that, by its first bytes."""
+    if file.suffix.lower() in PHOTO_SUFFIXES:
         return True
     if not file.is_file():
         return False

@@ -1,4 +1,4 @@
-"""A font that can write a name. OpenCV's own has Latin, Cyrillic, Hebrew and Arabic."""
+"""Finds a font that can write a name. OpenCV's own has Latin, Cyrillic, Hebrew and Arabic."""
 
 from functools import cache
 from pathlib import Path
@@ -6,19 +6,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from app.cli.terminal import say
+from app.terminal import say
 
-FOLDERS = (
+FONT_FOLDERS = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
     *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "C:/Windows/Fonts"),
 )
-BUILT_IN = "sans"
+BUILT_IN_FONT = "sans"
 
 
 @cache
 def legible(name: str) -> tuple[str, cv2.FontFace]:
-    """The text to draw and its font. Letters that no font has become their code points."""
-    path, missing = _best_font(_lacking(_font(BUILT_IN), frozenset(name)))
+    """Return the text to draw and its font. Letters that no font has become code points."""
+    path, missing = _best_font(_lacking(_font(BUILT_IN_FONT), frozenset(name)))
     if missing:
         say(f"No installed font can write {name}. Install one, such as Noto.", aside=True)
     text = "".join(f"<U+{ord(letter):04X}>" if letter in missing else letter for letter in name)
@@ -27,8 +27,8 @@ def legible(name: str) -> tuple[str, cv2.FontFace]:
 
 @cache
 def _best_font(letters: frozenset[str]) -> tuple[str, frozenset[str]]:
-    """The first font that lacks the fewest of the letters, and those that it lacks."""
-    best = BUILT_IN, letters
+    """Return the first font that lacks the fewest of the letters, and those that it lacks."""
+    best = BUILT_IN_FONT, letters
     for path in _installed() if letters else ():
         font = cv2.FontFace()
         if font.set(path) and len(missing := _lacking(font, letters)) < len(best[1]):
@@ -45,19 +45,21 @@ def _font(path: str) -> cv2.FontFace:
 
 @cache
 def _installed() -> list[str]:
-    """Plain sans-serif faces first."""
-    files = (file for folder in FOLDERS for file in Path(folder).expanduser().rglob("*.[ot]t[fc]"))
+    """List the machine's font files, the plain sans-serif ones first."""
+    files = (
+        file for folder in FONT_FOLDERS for file in Path(folder).expanduser().rglob("*.[ot]t[fc]")
+    )
     plain = sorted(files, key=lambda f: ("Sans" not in f.name, "Regular" not in f.name, f.name))
     return [str(file) for file in plain if "LastResort" not in file.name]
 
 
 def _lacking(font: cv2.FontFace, letters: frozenset[str]) -> frozenset[str]:
-    """OpenCV tells of a missing letter only by drawing a stand-in for it."""
+    """Find the letters that a font lacks. OpenCV shows that only by drawing a stand-in."""
 
-    def look(letter: str) -> bytes:
+    def drawn(letter: str) -> bytes:
         canvas = np.zeros((32, 32), np.uint8)
         cv2.putText(canvas, letter, (8, 22), (255,), font, 16)
         return canvas.tobytes()
 
-    stand_in = look("\U0010fffd")
-    return frozenset(each for each in letters if not each.isascii() and look(each) == stand_in)
+    stand_in = drawn("\U0010fffd")
+    return frozenset(each for each in letters if not each.isascii() and drawn(each) == stand_in)

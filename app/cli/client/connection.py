@@ -1,4 +1,4 @@
-"""Which server a client command talks to, and with which key."""
+"""Decides which server a command talks to, and with which key."""
 
 import ssl
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from urllib.parse import quote
 import httpx
 
 from app.cli.client.remote import Refused, Remote, address, is_loopback
+from app.cli.failure import ExitStatus, Failure
 from app.cli.options import load_settings
-from app.cli.terminal import Failure, Status
 from app.owner_key import stored_key
 from app.settings import Settings
 
@@ -19,7 +19,7 @@ from app.settings import Settings
 def connect(
     url: str | None, key: str | None, data: Path | None, gallery: str | None, create: bool = False
 ) -> Iterator[Remote]:
-    """By default, the server that `facecca serve` would start under the same settings."""
+    """Yield a client, by default of the server that `facecca serve` would start here."""
     settings = load_settings(data=data)
     server = address(url) if url else _own_address(settings)
     verify = True if url else _own_certificate(settings)
@@ -37,14 +37,16 @@ def connect(
 
 
 def owner_key(server: httpx.URL, settings: Settings) -> str:
-    """The key of this machine's server, which never leaves the machine unasked."""
+    """Return the owner's key, but only for a server on this machine, so that it cannot leak."""
     if not is_loopback(server):
         problem = f"The owner's key goes only to a loopback address, and {server.host} is not one."
     elif found := settings.api_key or stored_key(settings.data):
         return found
     else:
         problem = f"{settings.data} has no key. Is that the server's --data, and has it started?"
-    raise Failure("missing_key", f"{problem} Give a key as FACECCA_KEY or --key.", Status.DENIED)
+    raise Failure(
+        "missing_key", f"{problem} Give a key as FACECCA_KEY or --key.", ExitStatus.DENIED
+    )
 
 
 def _own_address(settings: Settings) -> httpx.URL:

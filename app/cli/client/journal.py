@@ -1,4 +1,4 @@
-"""What earlier runs have enrolled, so that a run carries on where the last one stopped."""
+"""Remembers what earlier runs enrolled, so that a run carries on where the last one stopped."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from app.cli.client.remote import Refused, Remote
 
 
 class Journal:
-    """A cache file with a digest and a face id on each line, and no name or path.
+    """Keeps a cache file with a digest and a face id on each line, and no name or path.
 
     It is only a hint: the server has the last word, and without the file a photo is sent again.
     """
@@ -27,7 +27,7 @@ class Journal:
             self._earlier = dict(line.partition(" ")[::2] for line in lines)
 
     def face_of(self, label: str, identity: str) -> str | None:
-        """The face that this photo gave, if the person still has it."""
+        """Return the id of the face that this photo gave, if the person still has it."""
         if not (face_id := self._earlier.get(_digest(label, identity))):
             return None
         if label not in self._stored:

@@ -1,4 +1,4 @@
-"""HTTP to a server that may be busy, away or unwilling."""
+"""Sends requests to a server, waits while it is busy, and turns its errors into failures."""
 
 import re
 import ssl
@@ -11,16 +11,16 @@ from typing import Any
 
 import httpx
 
-from app.cli.terminal import Failure, Status
+from app.cli.failure import ExitStatus, Failure, with_advice
 from model.networks.proxy import transport_for
 
-PATIENCE = 120  # seconds for which one request keeps trying a busy server
-AT_ONCE = 4  # requests: a server works on each with one core
+MAX_RETRY_SECONDS = 120  # for one request to a busy server
+PARALLEL_REQUESTS = 4  # a server works on each with one core
 TIMEOUT = httpx.Timeout(600, connect=10)
 
 
 class Refused(Failure):
-    """An answer other than success. `body` is its JSON object, or empty."""
+    """The server answered with an error. `body` is its JSON object, or empty."""
 
     def __init__(self, response: httpx.Response) -> None:
         self.http_status = status = response.status_code
@@ -31,19 +31,17 @@ class Refused(Failure):
             f"{response.url.netloc.decode()} answered {status} {response.reason_phrase}."
             + (f" It points to {response.headers['location']}" if response.next_request else "")
         )
-        outcome = Status.UNAVAILABLE if status in (429, 502, 503, 504) else Status.FAILED
-        super().__init__(
-            str(self.body.get("code", f"http_{status}")),
-            reworded(str(message)),
-            Status.DENIED if status in (401, 403) else outcome,
+        code, exit_status = str(self.body.get("code", f"http_{status}")), ExitStatus.FAILED
+        if status in (401, 403):
+            exit_status = ExitStatus.DENIED
+        elif status in (429, 502, 503, 504):
+            exit_status = ExitStatus.UNAVAILABLE
+        super().__init__(code, with_advice(code, str(message)), exit_status)
+        # Whether only this photo is at fault, so that others are still worth sending.
+        self.blames_photo = status in (413, 422) and code not in (
+            "invalid_request",
+            "unsupported_rate",
         )
-
-
-def reworded(message: str) -> str:
-    """A server's advice, with our options in place of its query parameters."""
-    message = message.replace("send detect=false", "pass --no-detect")
-    message = message.replace("send replace=true", "pass --replace")
-    return re.sub(r"\bface=(?=largest|center|<index>)", "--face ", message)
 
 
 def address(text: str) -> httpx.URL:
@@ -72,7 +70,7 @@ def _transport(url: httpx.URL, verify: ssl.SSLContext | bool) -> httpx.HTTPTrans
 
 
 class Remote:
-    """Threads may share it. It follows no redirect, which would take the key elsewhere."""
+    """Talks to one server, for any number of threads. It follows no redirect, to guard the key."""
 
     def __init__(
         self,
@@ -82,7 +80,7 @@ class Remote:
         verify: ssl.SSLContext | bool = True,
     ) -> None:
         if not re.fullmatch(r"[!-~]+", key := key.strip()):
-            raise Failure("bad_key", "A key is ASCII, with no spaces.", Status.DENIED)
+            raise Failure("bad_key", "A key is ASCII, with no spaces.", ExitStatus.DENIED)
         self.url, self.gallery = url, gallery
         self._closed = threading.Event()
         self._http = httpx.Client(
@@ -113,13 +111,13 @@ class Remote:
         download: Callable[[Iterable[bytes]], None] | None = None,
         **request: Any,
     ) -> httpx.Response:
-        """A successful answer. `upload` makes the body for each try; `download` takes the answer's.
+        """Return the successful response, or raise a Failure. Options that are None are left out.
 
-        Options that are None are left out.
+        `upload` makes the request's body for each try, and `download` receives the response's.
         """
         options = {"gallery": self.gallery, **(options or {})}
         request["params"] = {name: value for name, value in options.items() if value is not None}
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + MAX_RETRY_SECONDS
         while True:
             if upload:
                 request["content"] = upload()
@@ -154,4 +152,4 @@ class Remote:
             message = f"Cannot reach {server}: {error}. Check the address, and that it is running."
         except httpx.RequestError as error:
             message = f"The connection to {server} broke ({error}). Run the command again."
-        raise Failure("unreachable", message, Status.UNAVAILABLE)
+        raise Failure("unreachable", message, ExitStatus.UNAVAILABLE)

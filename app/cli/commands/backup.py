@@ -8,21 +8,12 @@ from typing import IO, Annotated
 import typer
 
 from app.cli.atomic_write import atomic_write
-from app.cli.client_options import Create, Gallery, Key, Url
-from app.cli.options import Data
-from app.cli.terminal import (
-    Failure,
-    Json,
-    Status,
-    counted,
-    progress,
-    reporting_failure,
-    say,
-    say_json,
-)
+from app.cli.failure import ExitStatus, Failure, reporting_failure, with_advice
+from app.cli.options import Create, Data, Gallery, Json, Key, Url
+from app.terminal import counted, progress, say, say_json
 from storage.errors import StorageError
 
-CHUNK = 1 << 20
+CHUNK_BYTES = 1 << 20
 
 
 def backup(
@@ -47,12 +38,12 @@ def backup(
         with (
             connect(url, key, data, gallery) as remote,
             atomic_write(file.resolve()) as archive,
-            progress("Backing up", None, in_bytes=True) as advance,
+            progress("Backing up", in_bytes=True) as bar,
         ):
 
             def save(chunks: Iterable[bytes]) -> None:
                 for chunk in chunks:
-                    advance(archive.write(chunk))
+                    bar.advance(archive.write(chunk))
 
             remote.send("GET", "/backup", download=save)
             size, (people, damage) = archive.tell(), _contents(archive)
@@ -64,7 +55,7 @@ def backup(
         say(f"facecca: {problem}", aside=True)
     if damage:
         say("Stop the server and run `facecca check` to list all the damage.", aside=True)
-        raise typer.Exit(Status.INCOMPLETE)
+        raise typer.Exit(ExitStatus.INCOMPLETE)
 
 
 def restore(
@@ -90,24 +81,21 @@ def restore(
         with (
             connect(url, key, data, gallery, create) as remote,
             file.open("rb") as archive,
-            progress("Restoring", size, in_bytes=True) as advance,
+            progress("Restoring", size, in_bytes=True) as bar,
         ):
 
             def chunks() -> Iterator[bytes]:
-                advance(-archive.tell())
+                bar.advance(-archive.tell())
                 archive.seek(0)
-                while chunk := archive.read(CHUNK):
+                while chunk := archive.read(CHUNK_BYTES):
                     yield chunk
-                    advance(len(chunk))
+                    bar.advance(len(chunk))
 
             # The server would say so too, but only once it has the whole upload.
             present = remote.json("GET", "/people", options={"limit": 0})["total"]
             if present and not replace:
-                raise Failure(
-                    "gallery_not_empty",
-                    f"The gallery holds {counted(present, 'person', 'people')}. Restore into an "
-                    "empty one, or pass --replace to drop them and bring back anyone erased since.",
-                )
+                problem = f"The gallery holds {counted(present, 'person', 'people')}."
+                raise Failure("gallery_not_empty", with_advice("gallery_not_empty", problem))
             model = remote.json(
                 "POST",
                 "/restore",

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.options import Models, fail, failing_plainly, load_settings
+from app.cli.failure import Failure, reporting_failure
+from app.cli.options import Models, load_settings
+from app.terminal import progress
 
 if TYPE_CHECKING:
     from model.detection.detector import Detector
     from model.imaging.crop import DecodedCrop
 
-TYPICAL = 200  # faces that a network is run on, to see how far its values range
+MAX_MEASURED_FACES = 200  # faces that a network is run on, to see how far its values range
 
 
 def calibrate(
@@ -27,25 +29,26 @@ def calibrate(
     models: Models = None,
 ) -> None:
     """Fit the prior of your own network: how strangers score, and what poor photos look like."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from app.photos.folders import people_in
     from model.calibration.fitting import fit_prior, work
     from model.engines import EngineConfig
 
-    settings = load_settings(models=models, network=network)
-    if not out and not (settings.network and engine == "deep"):
-        fail("Give --network DIR, or --out FILE to fit one of the shipped priors again.")
-    with failing_plainly(), Progress(console=Console(stderr=True), transient=True) as progress:
+    with reporting_failure():
+        settings = load_settings(models=models, network=network)
+        if not out and not (settings.network and engine == "deep"):
+            message = "Give --network DIR, or --out FILE to fit one of the shipped priors again."
+            raise Failure("no_network", message)
         config = EngineConfig(engine, settings.models, settings.network, settings.provider)
         spec = config.spec({})
-        photos = progress.track(people_in(folder).values(), description="Finding faces")
-        people = [crops for paths in photos if (crops := _subjects(spec.detector, paths))]
+        folders = people_in(folder).values()
+        with progress("Finding faces", len(folders)) as bar:
+            people = [
+                crops for each in bar.track(folders) if (crops := _subjects(spec.detector, each))
+            ]
         if people:
-            spec = config.measured(crops[0] for crops in people[:TYPICAL])
-        task = progress.add_task("Fitting", total=work(spec, people))
-        prior = fit_prior(spec, people, lambda: progress.advance(task))
+            spec = config.measured(crops[0] for crops in people[:MAX_MEASURED_FACES])
+        with progress("Fitting", work(spec, people)) as bar:
+            prior = fit_prior(spec, people, bar.advance)
         prior.save(path := out or config.prior_path)
     print(
         f"Wrote {path} from {sum(map(len, people))} faces of {len(people)} people. "

@@ -8,13 +8,12 @@ from typing import Annotated
 
 import typer
 
-from app.cli.client_options import Create, Detect, Face, Gallery, Key, MinFace, Url
-from app.cli.options import Data
-from app.cli.terminal import Failure, Json, reporting_failure
-from app.photos.folders import SUFFIXES, people_in, photos_in, read_photo
-from app.photos.sheets import read_photo_list
+from app.cli.failure import Failure, reporting_failure
+from app.cli.options import Create, Data, Detect, Face, Gallery, Json, Key, MinFace, Url
+from app.photos.folders import PHOTO_SUFFIXES, people_in, photos_in, read_photo
+from app.photos.sheets import UnclearSheet, read_photo_list
 
-MISPLACED = "It is not directly in a person's sub-folder. Move it there, or pass --label."
+MISPLACED_MESSAGE = "It is not directly in a person's sub-folder. Move it there, or pass --label."
 
 
 def enroll(
@@ -41,36 +40,39 @@ def enroll(
 ) -> None:
     """Enrol photos. Run again, it carries on where it stopped."""
     from app.cli.client.connection import connect
-    from app.cli.client.enroller import Enroller, Photo, report
+    from app.cli.client.enroller import Enroller, PhotoToEnrol
 
     with reporting_failure(as_json):
         found = [each for source in sources for each in _labelled(source, label)]
         if not found:
             raise Failure("no_photos", f"There are no photos in {', '.join(map(str, sources))}.")
         photos = [
-            Photo(person, str(file), _identity(file), partial(read_photo, file))
+            PhotoToEnrol(person, str(file), _identity(file), partial(read_photo, file))
             for file, person in found
             if person is not None
         ]
         with connect(url, key, data, gallery, create) as remote:
-            search = {"face": face, "detect": detect, "min_face": min_face}
-            outcome = Enroller(remote, search).run(photos)
+            outcomes = Enroller(remote, face, detect, min_face).run(photos)
         for file, person in found:
             if person is None:
-                outcome.reject(str(file), None, "no_label", MISPLACED)
-        report(outcome, (photo.label for photo in photos), as_json)
+                outcomes.reject(str(file), None, "no_label", MISPLACED_MESSAGE)
+        outcomes.report((photo.label for photo in photos), as_json)
 
 
 def _labelled(source: Path, label: str | None) -> Iterator[tuple[Path, str | None]]:
+    """Yield each photo of a source with its label, which is None for a misplaced photo."""
     if label is not None:
         yield from ((file, label) for file in (photos_in(source) if source.is_dir() else [source]))
     elif source.is_dir():
         owners = {file: name for name, files in people_in(source).items() for file in files}
         yield from ((file, owners.get(file)) for file in photos_in(source))
-    elif source.suffix.lower() in SUFFIXES:
+    elif source.suffix.lower() in PHOTO_SUFFIXES:
         raise Failure("no_label", f"{source} is a photo. Say whose it is with --label.")
     else:
-        yield from read_photo_list(source)
+        try:
+            yield from read_photo_list(source)
+        except UnclearSheet as error:
+            raise Failure("bad_csv", f"{source}: {error}") from None
 
 
 def _identity(file: Path) -> str:

@@ -1,18 +1,17 @@
 """`facecca evaluate`."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.client_options import Detect, Face, MinFace, Rate
-from app.cli.options import EngineOption, Models, load_settings
-from app.cli.terminal import Failure, Json, counted, progress, reporting_failure, say, say_json
+from app.cli.failure import Failure, reporting_failure, with_advice
+from app.cli.options import Detect, EngineOption, Face, Json, MinFace, Models, Rate, load_settings
 from app.photos.folders import people_in, photos_in
+from app.terminal import counted, progress, say, say_json
 
 if TYPE_CHECKING:
     from app.evaluation.experiment import LeftOut
@@ -20,8 +19,8 @@ if TYPE_CHECKING:
     from app.settings import Settings
     from model.engine import Engine
 
-LISTED = 10
-RATES = {
+MAX_LISTED = 10
+RATE_TITLES = {
     "strangers_named": "Strangers named",
     "known_missed": "Known people missed",
     "known_misnamed": "  given another's name",
@@ -57,58 +56,53 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure the error rates on your own photos."""
-    from app.cli.client.remote import reworded
     from app.evaluation.experiment import Experiment, LeftOut
     from app.evaluation.figures import figures_of
-    from app.parallel import in_parallel
     from app.resources import usable_cores
     from model.analysis import Analyser
     from model.options import DetectOptions, parse_face_choice
 
-    settings = load_settings(engine=engine, models=models, min_face=min_face)
     with reporting_failure(as_json):
+        settings = load_settings(engine=engine, models=models, min_face=min_face)
         if plots and not find_spec("matplotlib"):
             raise Failure(
                 "no_matplotlib", "Plots need matplotlib: install facecca's `plots` extra."
             )
-        people, others, misplaced = _layout(folder, strangers)
+        people, others, misplaced = _find_photos(folder, strangers)
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
         analyser = Analyser(_engine(settings), settings.picture_limits)
         search = DetectOptions(detect, settings.min_face, parse_face_choice(face))
-        with progress("Evaluating", sum(map(len, people.values())) + len(others)) as advance:
+        rate = settings.false_match_rate if false_match_rate is None else false_match_rate
+        threads = settings.threads or usable_cores()
+        with progress("Evaluating", sum(map(len, people.values())) + len(others)) as bar:
+            result = Experiment(analyser, search, rate, threads, bar.advance).run(people, others, k)
 
-            def each(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-                for result in in_parallel(work, items, settings.threads or usable_cores()):
-                    advance(1)
-                    yield result
-
-            rate = settings.false_match_rate if false_match_rate is None else false_match_rate
-            trial = Experiment(analyser, search, rate, each).run(people, others, k)
-
-        left_out = [LeftOut(photo, code, reworded(why)) for photo, code, why in trial.left_out]
-        if not (trial.recogniser.people and trial.known):
+        left_out = [
+            LeftOut(photo, code, with_advice(code, why)) for photo, code, why in result.left_out
+        ]
+        if not (result.recogniser.people and result.known):
             first = f" {left_out[0].photo}: {left_out[0].message}"
             raise Failure("no_usable_image", f"Too few photos are usable.{first}")
         why = "It is not directly in a person's sub-folder."
         left_out += [LeftOut(photo, "no_label", why) for photo in misplaced]
-        figures, files = figures_of(trial), []
+        figures, files = figures_of(result), []
         if plots:
             from app.evaluation.plots import save_plots
 
-            files = save_plots(trial, figures, plots)
+            files = save_plots(result, figures, plots)
     if as_json:
         say_json(asdict(figures) | {"left_out": [e._asdict() for e in left_out], "plots": files})
     else:
-        _tell(figures, left_out)
+        _print_figures(figures, left_out)
         say()
         say(f"Plots: {', '.join(map(str, files))}" if files else "For plots, pass --plots DIR.")
 
 
-def _layout(
+def _find_photos(
     folder: Path, strangers: Path | None
 ) -> tuple[dict[str, list[Path]], list[Path], list[Path]]:
-    """The people, the strangers' photos, and the photos that are neither's."""
+    """Return each person's photos, the strangers' photos, and the photos that are neither."""
     if strangers and not photos_in(strangers):
         raise Failure("no_photos", f"There are no photos in {strangers}.")
     if not strangers and (folder / "strangers").is_dir():
@@ -129,7 +123,7 @@ def _layout(
 
 
 def _engine(settings: "Settings") -> "Engine":
-    """The one that a new server would run on."""
+    """Load the engine that a new server would run on."""
     from app.service.opening import FALLBACK_NOTICE, choose_engine
 
     engine, why_not_deep = choose_engine(settings, announce=sys.stderr.isatty())
@@ -138,7 +132,7 @@ def _engine(settings: "Settings") -> "Engine":
     return engine
 
 
-def _tell(figures: "Figures", left_out: "list[LeftOut]") -> None:
+def _print_figures(figures: "Figures", left_out: "list[LeftOut]") -> None:
     say(
         f"The {figures.engine} engine, with {counted(figures.faces, 'photo')} of "
         f"{counted(figures.people, 'person', 'people')} enrolled."
@@ -149,7 +143,7 @@ def _tell(figures: "Figures", left_out: "list[LeftOut]") -> None:
         say("People were held out in turn as strangers.")
     say()
     say(f"{'':24}{'rate':>8}{'photos':>18}   95% interval")
-    for name, title in RATES.items():
+    for name, title in RATE_TITLES.items():
         if share := figures.rates[name]:
             photos, (low, high) = f"{share.count:,} of {share.total:,}", share.interval
             say(f"{title:24}{share.rate:8.2%}{photos:>18}   {low:.2%} to {high:.2%}")
@@ -171,7 +165,7 @@ def _tell(figures: "Figures", left_out: "list[LeftOut]") -> None:
         if lines:
             say()
             say(f"{title}:")
-        for line in lines[:LISTED]:
+        for line in lines[:MAX_LISTED]:
             say(f"  {line}")
-        if len(lines) > LISTED:
-            say(f"  and {len(lines) - LISTED:,} more, which --json lists")
+        if len(lines) > MAX_LISTED:
+            say(f"  and {len(lines) - MAX_LISTED:,} more, which --json lists")

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.client_options import Detect, Face, Gallery, Key, MinFace, Rate, Url
-from app.cli.options import Data
-from app.cli.terminal import Failure, Json, Status, progress, reporting_failure, say, say_json
-from app.photos.folders import Unusable, photos_in, read_photo
-from model.errors import ModelError
+from app.cli.atomic_write import atomic_write
+from app.cli.failure import ExitStatus, Failure, reporting_failure
+from app.cli.options import Data, Detect, Face, Gallery, Json, Key, MinFace, Rate, Url
+from app.photos.folders import photos_in, read_photo
+from app.terminal import progress, say, say_json
+from model.errors import ModelError, UnusablePhoto
 
 if TYPE_CHECKING:
     from app.cli.client.remote import Remote
 
-COPY = ".faces.jpg"
+COPY_SUFFIX = ".faces.jpg"
 
 
 def identify(
@@ -41,7 +42,7 @@ def identify(
 ) -> None:
     """Say who is in each photo."""
     from app.cli.client.connection import connect
-    from app.cli.client.remote import AT_ONCE
+    from app.cli.client.remote import PARALLEL_REQUESTS
     from app.parallel import in_parallel
 
     search = {"face": face, "detect": detect, "min_face": min_face}
@@ -53,25 +54,31 @@ def identify(
             raise Failure("no_photos", f"There are no photos in {', '.join(map(str, sources))}.")
         with (
             connect(url, key, data, gallery) as remote,
-            progress("Identifying", len(photos), shown=len(photos) > 1) as advance,
+            progress("Identifying", len(photos), shown=len(photos) > 1) as bar,
         ):
-            for answer in in_parallel(lambda each: _ask(remote, options, *each), photos, AT_ONCE):
+            results = in_parallel(
+                lambda each: _identify(remote, options, *each), photos, PARALLEL_REQUESTS
+            )
+            for answer, drawing in bar.track(results):
+                if drawing:  # saved here, since `atomic_write` needs the main thread
+                    answer["copy"].parent.mkdir(parents=True, exist_ok=True)
+                    with atomic_write(answer["copy"].resolve(), mode=0o666, durable=False) as copy:
+                        copy.write(drawing)
                 answers.append(answer)
-                advance(1)
                 if not as_json:
-                    _tell(answer)
+                    _print_answer(answer)
     if as_json:
         say_json({"photos": answers})
     if failed := sum("code" in answer for answer in answers):
-        raise typer.Exit(Status.FAILED if failed == len(answers) else Status.INCOMPLETE)
+        raise typer.Exit(ExitStatus.FAILED if failed == len(answers) else ExitStatus.INCOMPLETE)
 
 
 def _photos(sources: list[Path], draw: Path | None) -> Iterator[tuple[Path, Path | None]]:
-    """Each photo, and a place for its copy that is neither another's nor an original's."""
+    """Yield each photo, and a path for its copy that is neither another's nor an original's."""
     found: list[tuple[Path, Path]] = []
     for source in sources:
         if source.is_dir():
-            originals = (file for file in photos_in(source) if not file.name.endswith(COPY))
+            originals = (file for file in photos_in(source) if not file.name.endswith(COPY_SUFFIX))
             found += [(file, file.relative_to(source)) for file in originals]
         else:
             found.append((source, Path(source.name)))
@@ -82,37 +89,35 @@ def _photos(sources: list[Path], draw: Path | None) -> Iterator[tuple[Path, Path
     taken = {str(file.resolve()).lower() for file, _ in found}
     for file, name in found:
         stems = (name.stem if number == 1 else f"{name.stem}-{number}" for number in count(1))
-        copies = (draw / name.with_name(stem + COPY) for stem in stems)
+        copies = (draw / name.with_name(stem + COPY_SUFFIX) for stem in stems)
         copy = next(each for each in copies if str(each.resolve()).lower() not in taken)
         taken.add(str(copy.resolve()).lower())
         yield file, copy
 
 
-def _ask(
+def _identify(
     remote: "Remote", options: dict[str, Any], file: Path, copy: Path | None
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], bytes | None]:
+    """Return what to report about one photo and, if it is to have a copy, that as a JPEG."""
     from app.cli.client.remote import Refused
 
     try:
         image = read_photo(file)
         if not image:
-            raise Unusable("bad_image", "The file is empty.")
+            raise UnusablePhoto("bad_image", "The file is empty.")
         faces = remote.json("POST", "/identify", options=options, content=image)["faces"]
         if copy:
             from app.photos.drawing import draw_faces
 
-            draw_faces(image, faces, copy)
-    except (Unusable, ModelError, Refused) as error:
-        if isinstance(error, Refused) and (
-            error.http_status not in (413, 422)
-            or error.code in ("invalid_request", "unsupported_rate")
-        ):
+            return {"photo": file, "faces": faces, "copy": copy}, draw_faces(image, faces)
+    except (ModelError, Refused) as error:
+        if isinstance(error, Refused) and not error.blames_photo:
             raise
-        return {"photo": file, "code": error.code, "message": str(error)}
-    return {"photo": file, "faces": faces} | ({"copy": copy} if copy else {})
+        return {"photo": file, "code": error.code, "message": str(error)}, None
+    return {"photo": file, "faces": faces}, None
 
 
-def _tell(answer: dict[str, Any]) -> None:
+def _print_answer(answer: dict[str, Any]) -> None:
     photo = answer["photo"]
     if "code" in answer:
         say(f"{photo}: {answer['message']}", aside=True)

@@ -8,17 +8,16 @@ from urllib.parse import quote
 
 import typer
 
-from app.cli.client_options import Create, Detect, Face, Gallery, Key, MinFace, Url
-from app.cli.options import Data
-from app.cli.terminal import Failure, Json, Status, reporting_failure
-from app.photos.folders import Unusable
+from app.cli.failure import ExitStatus, Failure, reporting_failure
+from app.cli.options import Create, Data, Detect, Face, Gallery, Json, Key, MinFace, Url
+from model.errors import UnusablePhoto
 
 if TYPE_CHECKING:
     from app.cli.client.remote import Remote
 
 API = "/api/v1/recognition"
-PAGE = 1000
-KEY_ERRORS = ("10", "20", "26")  # CompreFace's codes: it never answers 401
+PAGE_SIZE = 1000
+KEY_ERROR_CODES = ("10", "20", "26")  # CompreFace's codes: it never answers 401
 
 
 def import_compreface(
@@ -44,7 +43,7 @@ def import_compreface(
 ) -> None:
     """Copy the people of a CompreFace service."""
     from app.cli.client.connection import connect
-    from app.cli.client.enroller import Enroller, Photo, report
+    from app.cli.client.enroller import Enroller, PhotoToEnrol
     from app.cli.client.remote import Remote, address
 
     if dry_run and create:  # a new gallery changes nothing about what would be enrolled
@@ -55,17 +54,16 @@ def import_compreface(
     ):
         subjects, examples = _listing(compreface)
         photos = [
-            Photo(subject, f"{subject}/{id}", id, partial(_image, compreface, id))
+            PhotoToEnrol(subject, f"{subject}/{id}", id, partial(_image, compreface, id))
             for id, subject in examples.items()
         ]
         with connect(url, key, data, gallery, create) as remote:
-            search = {"face": face, "detect": detect, "min_face": min_face}
-            outcome = Enroller(remote, search).run(photos, dry=dry_run)
-        report(outcome, [*subjects, *examples.values()], as_json, dry=dry_run)
+            outcomes = Enroller(remote, face, detect, min_face).run(photos, dry=dry_run)
+        outcomes.report([*subjects, *examples.values()], as_json, dry=dry_run)
 
 
 def _listing(compreface: "Remote") -> tuple[list[str], dict[str, str]]:
-    """Every subject, with or without examples, and each example's subject by its id."""
+    """List every subject, with or without examples, and each example's subject by its id."""
     from app.cli.client.remote import Refused
 
     examples: dict[str, str] = {}
@@ -73,16 +71,16 @@ def _listing(compreface: "Remote") -> tuple[list[str], dict[str, str]]:
         subjects = compreface.json("GET", f"{API}/subjects")["subjects"]
         for number in count():
             # Unsorted, its database may order each page differently, and so skip examples.
-            options = {"page": number, "size": PAGE, "sort": "id"}
+            options = {"page": number, "size": PAGE_SIZE, "sort": "id"}
             page = compreface.json("GET", f"{API}/faces", options=options)
             examples |= {each["image_id"]: each["subject"] for each in page["faces"]}
             if number + 1 >= page["total_pages"]:
                 break
         if len(examples) != page["total_elements"]:
             message = "CompreFace's examples changed while they were listed. Run the command again."
-            raise Failure("source_changed", message, Status.UNAVAILABLE)
+            raise Failure("source_changed", message, ExitStatus.UNAVAILABLE)
     except Refused as refusal:
-        status = Status.DENIED if refusal.code in KEY_ERRORS else refusal.status
+        status = ExitStatus.DENIED if refusal.code in KEY_ERROR_CODES else refusal.status
         raise Failure("source_refused", f"CompreFace refused: {refusal}", status) from None
     except (KeyError, TypeError):
         raise Failure("bad_answer", "That address does not answer as CompreFace does.") from None
@@ -95,9 +93,9 @@ def _image(compreface: "Remote", id: str) -> bytes:
     try:
         image = compreface.send("GET", f"{API}/faces/{quote(id, safe='')}/img").content
     except Refused as refusal:
-        if refusal.status is not Status.FAILED:
+        if refusal.status is not ExitStatus.FAILED:
             raise
-        raise Unusable("no_image", f"CompreFace did not give the photo: {refusal}") from None
+        raise UnusablePhoto("no_image", f"CompreFace did not give the photo: {refusal}") from None
     if not image:
-        raise Unusable("no_image", "CompreFace kept no photo of this example.")
+        raise UnusablePhoto("no_image", "CompreFace kept no photo of this example.")
     return image

@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from app.cli.options import Models, failing_plainly, load_settings
+from app.cli.failure import reporting_failure
+from app.cli.options import Models, load_settings
 
 cli = typer.Typer(help="The networks of the deep engine.", no_args_is_help=True)
 
@@ -14,8 +15,8 @@ def fetch(models: Models = None) -> None:
     """Download the networks, unless they are there already, and check their hashes."""
     from model.networks.downloads import MOBILEFACENET, YUNET, checked, fetch_networks
 
-    settings = load_settings(models=models)
-    with failing_plainly():
+    with reporting_failure():
+        settings = load_settings(models=models)
         if not settings.offline:
             fetch_networks(settings.models, progress=sys.stderr.isatty())
         for network in (YUNET, MOBILEFACENET):

@@ -4,11 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.client_options import Gallery, Key, Url
-from app.cli.options import Data
-from app.cli.terminal import Json, counted, reporting_failure, say, say_json
+from app.cli.failure import reporting_failure
+from app.cli.options import Data, Gallery, Json, Key, Url
+from app.terminal import counted, say, say_json
 
-PAGE = 100_000  # the server's most, so that nearly any gallery comes as one consistent list
+PAGE_SIZE = (
+    100_000  # the most that the server allows, so that nearly any gallery comes in one piece
+)
 
 
 def people(
@@ -25,10 +27,10 @@ def people(
     found: list[dict[str, Any]] = []
     with reporting_failure(as_json), connect(url, key, data, gallery) as remote:
         while True:
-            options = {"search": search, "offset": len(found), "limit": PAGE}
+            options = {"search": search, "offset": len(found), "limit": PAGE_SIZE}
             page = remote.json("GET", "/people", options=options)["people"]
             found += page
-            if len(page) < PAGE:
+            if len(page) < PAGE_SIZE:
                 break
     if as_json:
         say_json({"people": found, "total": len(found)})

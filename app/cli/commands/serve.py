@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import Data, EngineOption, Models, failing_plainly, load_settings
+from app.cli.failure import reporting_failure
+from app.cli.options import Data, EngineOption, Models, load_settings
 
 
 def serve(
@@ -15,8 +16,8 @@ def serve(
     engine: EngineOption = None,
 ) -> None:
     """Run the service until SIGTERM or Ctrl-C."""
-    settings = load_settings(host=host, port=port, data=data, models=models, engine=engine)
-    with failing_plainly():
-        from app.cli.startup import run
+    with reporting_failure():
+        settings = load_settings(host=host, port=port, data=data, models=models, engine=engine)
+        from app.serving import run
 
         run(settings)

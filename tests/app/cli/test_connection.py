@@ -7,7 +7,7 @@ import pytest
 
 from app.cli.client.connection import owner_key
 from app.cli.client.remote import address
-from app.cli.terminal import Failure
+from app.cli.failure import Failure
 from app.settings import Settings
 from tests.proxies import socks_proxy, use_proxies
 from tests.server import facecca

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from app.cli.client.enroller import BATCH_BYTES, BATCH_PHOTOS
+from app.cli.client.enroller import MAX_BATCH_BYTES, MAX_BATCH_PHOTOS
 from app.photos.folders import people_in
 from tests.faces import encode, group, orl, photo
 from tests.server import FACECCA, environment
@@ -53,6 +53,7 @@ def test_every_photo_is_enrolled_or_listed_with_its_reason(tmp_path, save, run, 
 
     told = run("enroll", tmp_path / "in").stdout
     assert "two.jpg: The picture has 2 faces. Choose one with --face largest" in told
+    assert "was found. If the picture is already cropped to one face, pass --no-detect." in told
     assert "No usable photo: Bad\\tname\n" in told
     assert told.endswith("Enrolled 0 photos of 0 people. Already there: 2. Not enrolled: 7.\n")
 
@@ -65,7 +66,7 @@ def test_a_label_that_clashes_costs_only_its_own_photo(save, run, labels):
 
 
 def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, proxy, tenant):
-    for number in range(BATCH_PHOTOS + 5):
+    for number in range(MAX_BATCH_PHOTOS + 5):
         crop = orl(number // 10 + 1, number % 10 + 1)
         save(f"in/P{number // 10} #?%/{number % 10}.jpg", encode(crop))
     sent, broken = [], True
@@ -83,7 +84,7 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
         sent.clear()
         return run("enroll", tmp_path / "in", "--no-detect", url=url).returncode, sent
 
-    assert enroll() == (4, [BATCH_PHOTOS])
+    assert enroll() == (4, [MAX_BATCH_PHOTOS])
     broken = False
     assert enroll() == (0, [5])
     assert enroll() == (0, [])
@@ -91,17 +92,17 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
     tenant.delete("/people/P0%20%23%3F%25").raise_for_status()
     save("in/P1 #?%/0.jpg", encode(orl(2, 1), quality=80))
     assert enroll() == (0, [11])
-    assert sum(labels().values()) == BATCH_PHOTOS + 6
+    assert sum(labels().values()) == MAX_BATCH_PHOTOS + 6
     assert all("P0" not in file.read_text() for file in tmp_path.glob("cache/facecca/enrolled/*"))
 
 
 def test_batches_are_bounded_in_bytes_and_fit_a_proxys_limit(tmp_path, save, run, labels, proxy):
     for number in range(1, 5):
-        save(f"Ada/{number}.jpg", encode(photo(1, number)) + bytes(BATCH_BYTES // 3))
+        save(f"Ada/{number}.jpg", encode(photo(1, number)) + bytes(MAX_BATCH_BYTES // 3))
     sizes = []
     url = proxy(lambda _, body: sizes.append(len(body)) or (len(body) > 4e6 and (413, {}, b"")))
     assert run("enroll", tmp_path / "Ada", "--label", "Ada L", url=url).returncode == 0
-    assert 4e6 < max(sizes) < BATCH_BYTES
+    assert 4e6 < max(sizes) < MAX_BATCH_BYTES
     assert labels() == {"Ada L": 4}
 
 

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from typer.testing import CliRunner
 
 from app.cli.main import cli
-from app.evaluation.figures import share
+from app.evaluation.tally import share
 from tests.faces import encode, orl
 from tests.server import facecca
 
@@ -85,4 +85,5 @@ def test_plots_without_matplotlib_are_refused_before_the_work(tmp_path, monkeypa
 
 @pytest.mark.parametrize(("count", "total"), [(0, 1), (0, 2000), (3, 50), (50, 50)])
 def test_intervals_are_the_exact_binomial_ones(count, total):
-    assert share(count, total).interval == pytest.approx(binomtest(count, total).proportion_ci())
+    events = [True] * count + [False] * (total - count)
+    assert share(events).interval == pytest.approx(binomtest(count, total).proportion_ci())

@@ -53,6 +53,16 @@ def test_copies_are_upright_boxed_and_overwrite_no_photo(tmp_path, save, run, te
         assert np.abs(corner - (NAMED if face["label"] else NAMELESS)).max() < 40
 
 
+def test_a_copy_is_replaced_whole_and_is_as_readable_as_any_file(tmp_path, save, run):
+    original, copy = save("a.jpg", 1, 1), save("out/a.faces.jpg", b"earlier")
+    with copy.open("rb") as earlier:
+        assert run("identify", original, "--draw", copy.parent).returncode == 0
+        assert earlier.read() == b"earlier"
+    assert list(copy.parent.iterdir()) == [copy]
+    assert copy.read_bytes().endswith(b"\xff\xd9")
+    assert copy.stat().st_mode == original.stat().st_mode
+
+
 def test_a_letter_that_no_font_has_is_spelt_out(monkeypatch, capsys):
     monkeypatch.setattr(fonts, "_installed", list)
     assert fonts.legible("Zoë Дми שרה محمد?")[0] == "Zoë Дми שרה محمد?"

@@ -49,7 +49,7 @@ def test_a_dry_run_foresees_a_photo_with_no_face(source, run, proxy):
 
 def test_every_page_is_read_in_one_order(source, proxy, monkeypatch):
     asked = []
-    monkeypatch.setattr(import_compreface, "PAGE", 3)
+    monkeypatch.setattr(import_compreface, "PAGE_SIZE", 3)
     remote = Remote(address(proxy(lambda path, _: asked.append(path))), source[0])
     _, examples = import_compreface._listing(remote)
     remote.close()

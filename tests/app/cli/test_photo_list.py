@@ -1,7 +1,6 @@
 import pytest
 
-from app.cli.terminal import Failure
-from app.photos.sheets import read_photo_list
+from app.photos.sheets import UnclearSheet, read_photo_list
 
 
 @pytest.mark.parametrize(
@@ -43,5 +42,5 @@ def test_the_ways_of_saving_a_list_give_the_same_photos(tmp_path, save, text):
     ],
 )
 def test_an_unclear_list_gets_a_message_that_names_the_cause(save, content, cause):
-    with pytest.raises(Failure, match=cause):
+    with pytest.raises(UnclearSheet, match=cause):
         read_photo_list(save("list.csv", content))

@@ -1,4 +1,4 @@
-"""From settings to a listening server, and back to a closed store."""
+"""Runs the HTTP server: opens the port and the store, serves until stopped, and closes them."""
 
 import gc
 import logging
@@ -17,14 +17,14 @@ from app.api.pools import Pools
 from app.api.transport.connection import HttpConnection, with_small_writes
 from app.api.transport.http_server import HttpServer
 from app.api.uploads.decoding import Decoding, tune_allocator
-from app.cli.options import fail
 from app.owner_key import create_key, stored_key
 from app.resources import usable_cores
 from app.server import create_app
+from app.service.errors import ServiceError
 from app.service.opening import open_service
 from app.service.service import Service
-from app.service.state.loader import Progress
 from app.settings import Settings
+from app.terminal import progress
 
 GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10
 MAX_HEADER_BYTES = 64 * 1024
@@ -32,12 +32,21 @@ MAX_HEADER_BYTES = 64 * 1024
 log = logging.getLogger(__name__)
 
 
+class CannotStart(ServiceError):
+    def __init__(self, message: str) -> None:
+        super().__init__("cannot_start", message)
+
+
 def run(settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT. Call it from the main thread."""
     if settings.database_url and not settings.api_key:
-        fail("Replicas share no folder to keep a key in. Give them all one FACECCA_API_KEY.")
+        raise CannotStart(
+            "Replicas share no folder to keep a key in. Give them all one FACECCA_API_KEY."
+        )
     if settings.tls_key and not settings.tls_cert:
-        fail("FACECCA_TLS_KEY needs FACECCA_TLS_CERT.")
+        raise CannotStart("FACECCA_TLS_KEY needs FACECCA_TLS_CERT.")
     set_up_logs(settings.log_level)
+    log.setLevel(logging.INFO)  # starts and stops are told at every log level
     tune_allocator(settings.decoding_bytes)
     # uvicorn raises the signal again once it has stopped, which must not skip the closing below.
     for stop in (signal.SIGTERM, signal.SIGINT):
@@ -69,7 +78,7 @@ def run(settings: Settings) -> None:
         try:
             config.load()
         except OSError as error:
-            fail(f"The TLS certificate or its key cannot be used: {error}")
+            raise CannotStart(f"The TLS certificate or its key cannot be used: {error}") from None
         server = HttpServer(
             config,
             listener,
@@ -96,41 +105,29 @@ def _bound(host: str, port: int) -> Iterator[socket.socket]:
         try:
             listener.bind((host, port))
         except OSError as error:
-            cause = error.strerror
-            fail(f"Cannot listen on {host} port {port}: {cause}. Pass another --host or --port.")
+            problem = f"Cannot listen on {host} port {port}: {error.strerror}."
+            raise CannotStart(f"{problem} Pass another --host or --port.") from None
         yield listener
 
 
 def _open(settings: Settings) -> Service:
-    with _progress() as progress:
-        return open_service(settings, progress)
+    """Open the service, showing any change of engine as a bar, or as a log line for each tenth."""
+    tenths: dict[str, int] = {}
 
+    def report(gallery: str, done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            bar.update(f"Relearning the faces of {gallery}", done, total)
+        elif tenths.get(gallery) != (tenth := 10 * done // max(total, 1)):
+            tenths[gallery] = tenth
+            fields = {"gallery": gallery, "done": done, "faces": total}
+            log.info("relearning", extra={"fields": fields})
 
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    """Shows a change of engine: as a bar on a terminal, else as a log line for each tenth."""
-    if not sys.stderr.isatty():
-        tenths: dict[str, int] = {}
-
-        def report(gallery: str, done: int, total: int) -> None:
-            if tenths.get(gallery) != (tenth := 10 * done // max(total, 1)):
-                tenths[gallery] = tenth
-                fields = {"gallery": gallery, "done": done, "faces": total}
-                log.info("relearning", extra={"fields": fields})
-
-        yield report
-        return
-
-    from rich import console, progress
-
-    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda gallery, done, total: bar.update(
-            task, description=f"Relearning the faces of {gallery}", completed=done, total=total
-        )
+    with progress("Starting") as bar:
+        return open_service(settings, report)
 
 
 def _announce(settings: Settings, service: Service, port: int, key: str, cores: int) -> None:
+    """Say that the server is ready. Only a terminal is shown the key, never a log."""
     host = settings.own_host
     scheme = "https" if settings.tls_cert else "http"
     url = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

@@ -1,0 +1,76 @@
+"""Ends a command that cannot go on with one line and an exit status, instead of a traceback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+import typer
+
+from app.service.errors import ServiceError
+from app.terminal import say, say_json
+from model.errors import ModelError
+from storage.errors import StorageError
+
+EXTRA_OF_PACKAGE = {"psycopg": "postgres", "matplotlib": "plots"}
+# For these error codes, the service's own advice names a query parameter instead of an option.
+ADVICE = {
+    "no_face": "If the picture is already cropped to one face, pass --no-detect.",
+    "multiple_faces": (
+        "Choose one with --face largest, --face center or --face <index>, 0 being the largest."
+    ),
+    "gallery_not_empty": (
+        "Restore into an empty one, or pass --replace to drop them and bring back anyone erased "
+        "since."
+    ),
+}
+
+
+class ExitStatus(IntEnum):
+    """Says how a command failed. Typer itself exits with 2 for wrong arguments."""
+
+    FAILED = 1
+    INCOMPLETE = 3
+    UNAVAILABLE = 4
+    DENIED = 5
+
+
+class Failure(Exception):
+    """A command cannot go on, for a reason that the user can put right."""
+
+    def __init__(self, code: str, message: str, status: ExitStatus = ExitStatus.FAILED) -> None:
+        super().__init__(message)
+        self.code, self.status = code, status
+
+
+def with_advice(code: str, message: str) -> str:
+    """Follow an error's first sentence, which says what is wrong, with our advice for its code."""
+    return (
+        f"{message.partition('. ')[0].rstrip('.')}. {ADVICE[code]}" if code in ADVICE else message
+    )
+
+
+@contextmanager
+def reporting_failure(as_json: bool = False) -> Iterator[None]:
+    """Print an expected failure as one line, and as the API's JSON if asked to, then exit."""
+    try:
+        yield
+    except BrokenPipeError:  # `| head`, which Typer ends quietly
+        raise
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        failure = Failure("file_error", f"{where}{error.strerror or error}.")
+    except (ModelError, StorageError, ServiceError) as error:
+        failure = Failure(error.code, str(error).replace("\n", " "))
+    except ModuleNotFoundError as error:
+        if not (extra := EXTRA_OF_PACKAGE.get(package := str(error.name).partition(".")[0])):
+            raise
+        message = f"This needs {package}. Install facecca with its extra [{extra}]."
+        failure = Failure(f"no_{package}", message)
+    except Failure as error:
+        failure = error
+    else:
+        return
+    say(f"facecca: {failure}", aside=True)
+    if as_json:
+        say_json({"code": failure.code, "message": str(failure)})
+    raise typer.Exit(failure.status)
