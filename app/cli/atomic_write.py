@@ -1,5 +1,6 @@
 """Writes a file so that a command which is stopped halfway leaves no part of it behind."""
 
+import functools
 import os
 import signal
 import sys
@@ -30,9 +31,8 @@ def atomic_write(path: Path, *, mode: int = 0o600, durable: bool = True) -> Iter
     partial = path.with_name(f"facecca-{uuid4().hex[:8]}.part")
     with _removed_on_exit(partial):
         unnamed = _open_unnamed(path.parent, mode)
-        with unnamed or open(
-            partial, "x+b", opener=lambda name, flags: os.open(name, flags, mode)
-        ) as file:
+        opener = functools.partial(os.open, mode=mode)
+        with unnamed or open(partial, "x+b", opener=opener) as file:
             yield file
             file.flush()
             if durable:

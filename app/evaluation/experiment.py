@@ -11,7 +11,7 @@ from app.parallel import in_parallel
 from app.photos.folders import read_photo
 from model.analysis import Analyser
 from model.arrays import Array
-from model.errors import ModelError, UnusablePhoto
+from model.errors import ModelError
 from model.face import Face
 from model.options import DetectOptions
 from model.recognition.person import Person, stack
@@ -81,9 +81,8 @@ class Experiment:
             try:
                 image = read_photo(photo)
                 if person and (original := enrolled.get(_digest(image))):
-                    raise UnusablePhoto(
-                        "duplicate", f"It is a copy of {original}, which is enrolled."
-                    )
+                    why = f"It is a copy of {original}, which is enrolled."
+                    return LeftOut(photo, "duplicate", why), None
                 face = self.analyser.one_face(image, self.search)
             except ModelError as error:
                 if person and error.code == "no_face":

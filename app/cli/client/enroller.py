@@ -87,18 +87,11 @@ class Enroller:
         for each in answer["enrolled"]:
             photo, face_id = batch[int(each["filename"])][0], each["face_id"]
             self._journal.note(photo.label, photo.identity, face_id)
-            outcomes.accept(
-                photo.name,
-                photo.label,
-                face_id,
-                new=not each["duplicate"],
-                resembles=each["resembles"],
-            )
+            new, resembles = not each["duplicate"], each["resembles"]
+            outcomes.accept(photo.name, photo.label, face_id, new=new, resembles=resembles)
         for each in answer["rejected"]:
-            photo = batch[int(each["filename"])][0]
-            outcomes.reject(
-                photo.name, photo.label, each["code"], with_advice(each["code"], each["message"])
-            )
+            photo, code = batch[int(each["filename"])][0], each["code"]
+            outcomes.reject(photo.name, photo.label, code, with_advice(code, each["message"]))
         return outcomes
 
     def _send_in_halves(self, batch: Batch, refusal: Refused) -> PhotoOutcomes:
@@ -117,6 +110,7 @@ class Enroller:
         return outcomes
 
     def _check(self, batch: Batch) -> PhotoOutcomes:
+        """Foresee what enrolling would do, from each photo's label and whether it has a face."""
         from app.service.labels import valid_label
 
         outcomes = PhotoOutcomes()
