@@ -7,9 +7,9 @@ import pytest
 
 from app.settings import Settings
 from model.analysis import Analyser
-from model.engines import load_engine
+from model.engines import EngineConfig, load_engine
 from model.networks.downloads import MOBILEFACENET, YUNET
-from model.options import DetectOptions, PictureLimits
+from model.options import CPU, DetectOptions, PictureLimits
 from model.recognition.person import Person
 from tests.faces import encode, photo
 
@@ -25,6 +25,17 @@ def models():
 @cache
 def engine(name):
     return load_engine(name, models=models() if name == "deep" else None)
+
+
+def embedder():
+    """The default network as it is served: a function from a crop to its embedding."""
+    return engine("deep").views[0].extract
+
+
+@cache
+def float_embedder():
+    """The same network, without rounding to 8 bits."""
+    return EngineConfig("deep", models(), None, CPU).spec({}).views[0].extract
 
 
 def analyse(name, image, *, to_enrol=False, max_faces=100, **options):

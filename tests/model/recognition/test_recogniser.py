@@ -187,11 +187,16 @@ def test_one_person_under_three_labels_locks_no_one_out():
 
 @every_engine
 def test_a_shortlist_finds_whom_the_full_search_finds(name, monkeypatch):
-    probes = [face(name, number, 1) for number in PEOPLE]
-    full = [gallery(name).rank(each.views, 1)[0] for each in probes]
+    """The probes are photos that were not enrolled, of people whom the full search names."""
+    model = gallery(name)
+    unseen = [(str(n), face(name, n, each)) for n in PEOPLE for each in (4, 5, 6)]
+    probes = [probe for number, probe in unseen if named(model, probe) == [number]]
+    assert len(probes) >= len(PEOPLE)
+    full = [model.rank(each.views, 1)[0] for each in probes]
     monkeypatch.setattr(recogniser, "MAX_FULL_SCAN", 4)
     monkeypatch.setattr(recogniser, "SHORTLIST_SIZE", 3)
-    short = [gallery(name).rank(each.views, 1)[0] for each in probes]
+    model = gallery(name)
+    short = [model.rank(each.views, 1)[0] for each in probes]
     assert [each.person for each in short] == [each.person for each in full]
     assert [each.score for each in short] == pytest.approx([each.score for each in full], abs=1e-5)
 
