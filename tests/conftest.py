@@ -31,6 +31,7 @@ def pytest_make_collect_report():
 
 @pytest.fixture(scope="session")
 def postgres():
+    """Each parallel worker has its own, so a test may stop it if it starts it again."""
     with cluster(durable=False) as server:
         yield server
 
@@ -44,17 +45,18 @@ def database_url(request):
 
 
 @pytest.fixture
-def serve(tmp_path):
+def serve(tmp_path, request):
     """Starts servers of this test's own: `serve(**settings)`."""
+    usual = {"forked": bool(request.node.get_closest_marker("forked_servers"))}
     with ExitStack() as stack:
         yield lambda data=tmp_path / "data", **settings: stack.enter_context(
-            Server(data, **settings)
+            Server(data, **usual | settings)
         )
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    """One server with default settings for the whole run. Leave its default gallery empty."""
+    """One server with default settings for each worker. Leave its default gallery empty."""
     with Server(tmp_path_factory.mktemp("shared") / "data") as server:
         yield server
 

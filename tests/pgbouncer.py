@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.server import free_port
+from tests.ports import free_port
 
 # Taking the server's connections in turn makes anything that relies on a session fail at once.
 CONFIGURATION = """

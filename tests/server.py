@@ -8,7 +8,7 @@ with Server(tmp_path / "data", min_face=20) as server:      # any setting, in lo
 
 import os
 import signal
-import socket
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -18,13 +18,12 @@ from pathlib import Path
 
 import httpx
 
+from tests.forked import ForkedProcess
+from tests.ports import free_port
+
 FACECCA = str(Path(sys.executable).with_name("facecca"))
 OWNER_KEY = "00000000-0000-4000-8000-000000000001"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # saves each client from loading them all
 
 
 def environment(**settings):
@@ -35,18 +34,30 @@ def environment(**settings):
     return inherited | given
 
 
-def facecca(*arguments, **settings):
-    """Run one command to its end."""
+def facecca(*arguments, forked=False, **settings):
+    """Run one command to its end. `tests.forked` explains `forked`."""
     command = [FACECCA, *map(str, arguments)]
     env = environment(**settings)
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+    if not forked:
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+    with tempfile.TemporaryDirectory(prefix="facecca-output-") as folder:
+        outputs = Path(folder, "stdout"), Path(folder, "stderr")
+        process = ForkedProcess(command[1:], env, *outputs)
+        try:
+            status = process.wait(timeout=120)
+        finally:
+            process.send_signal(signal.SIGKILL)
+        return subprocess.CompletedProcess(command, status, *map(Path.read_text, outputs))
 
 
 class Server:
-    def __init__(self, data, *, command=(FACECCA, "serve"), verify=True, **settings):
+    def __init__(
+        self, data, *, command=(FACECCA, "serve"), forked=False, verify=NO_AUTHORITIES, **settings
+    ):
         """`verify` is httpx's, for a server with TLS. `api_key=None` has the server make one."""
         self.data = Path(data)
         self.command = list(command)
+        self.forked = forked and self.command[0] == FACECCA
         self.verify = verify
         defaults = {"engine": "classic", "api_key": OWNER_KEY, "port": free_port()}
         self.settings = {**defaults, "data": self.data, **settings}
@@ -76,14 +87,7 @@ class Server:
     def start(self, *, wait=True, **changed_settings):
         self.settings |= changed_settings
         earlier = len(self.log)
-        with self._log.open("a") as log:
-            self.process = subprocess.Popen(
-                self.command,
-                env=environment(**self.settings),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        self.process = self._launch(environment(**self.settings))
         if wait:
             deadline = time.monotonic() + 300
             while '"event": "ready"' not in self.log[earlier:]:
@@ -93,6 +97,14 @@ class Server:
             self.key = self.settings["api_key"] or facecca("key", data=self.data).stdout.strip()
             self.http = self.client(self.key)
         return self
+
+    def _launch(self, env):
+        if self.forked:
+            return ForkedProcess(self.command[1:], env, self._log, self._log)
+        with self._log.open("a") as log:
+            return subprocess.Popen(
+                self.command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
 
     def client(self, key=None):
         """A client that sends this key, or none. It is closed with the server."""

@@ -20,7 +20,9 @@ def test_the_readmes_commands_lead_to_a_first_identification(serve, tmp_path):
         photo(3, number).save(tmp_path / name)
     (tmp_path / ".venv").symlink_to(ROOT / ".venv")
 
-    server = serve(command=[*start.split(), "-C", ROOT], engine=None, api_key=None)
+    # Other tests are using .venv, so make must not reinstall it. ARGS would be `make test`'s.
+    make = [*start.split(), "-C", ROOT, "--assume-old=.venv/run.stamp", "ARGS="]
+    server = serve(command=make, engine=None, api_key=None)
     try:
         script = use.replace("8000", str(server.port)).replace("\n", "; echo\n")
         done = subprocess.run(

@@ -12,6 +12,8 @@ from tests.postgres import cluster, execute
 from tests.server import facecca
 from tests.storage.stores import holding
 
+pytestmark = pytest.mark.forked_servers
+
 
 def enrol(server, label, person, numbers=(1, 2), **options):
     photos = (encode(orl(person, number)) for number in numbers)
@@ -46,16 +48,20 @@ def spoil_crop(server, label, face):
         path.write_bytes(path.read_bytes().replace(middle, bytes(20)))
 
 
+def check(server, *options):
+    return facecca("check", *options, forked=True, **server.settings)
+
+
 def refuse_then_repair(server, *named):
     """Start-up and `check` both name these things, and `check --set-aside` ends the trouble."""
     with pytest.raises(RuntimeError) as refused:
         server.start()
-    checked = facecca("check", **server.settings)
+    checked = check(server)
     assert checked.returncode == 1
     for report in str(refused.value), checked.stdout:
         assert all(each in report for each in named), report
-    assert facecca("check", "--set-aside", **server.settings).returncode == 0
-    assert facecca("check", **server.settings).stdout == "Nothing is damaged.\n"
+    assert check(server, "--set-aside").returncode == 0
+    assert check(server).stdout == "Nothing is damaged.\n"
     server.start()
 
 
@@ -154,7 +160,7 @@ def test_a_damaged_crop_spoils_no_backup_and_no_other_write(serve, database_url,
     server.http.delete("/galleries/copy")
 
     server.stop()
-    assert spoiled in facecca("check", "--set-aside", **server.settings).stdout
+    assert spoiled in check(server, "--set-aside").stdout
     assert counts(server.start()) == {"Ada": 1, "Grace": 2}
     server.http.delete(f"/faces/{sound}").raise_for_status()
     kept = execute(database_url, "table facecca_damaged") if database_url else []
@@ -186,7 +192,7 @@ def test_a_damaged_gallery_does_not_stop_the_upkeep_of_the_others(serve, postgre
 def test_replicas_follow_a_standby_that_was_promoted_while_it_lagged(serve):
     with cluster(durable=False) as primary, cluster(durable=False, primary=primary) as standby:
         url = f"postgresql://facecca@127.0.0.1:{primary.port},127.0.0.1:{standby.port}/postgres"
-        one, two = serve(database_url=url), serve(database_url=url)
+        one, two = serve(database_url=url), serve(database_url=url, forked=False)
         enrol(one, "Ada", 5)
         enrol(one, "Grace", 7)
         [(written,)] = execute(primary.url(), "select pg_current_wal_lsn()::text")

@@ -24,6 +24,7 @@ def enrol(server, *people):
         server.enrol(f"s{number}", *photos).raise_for_status()
 
 
+@pytest.mark.forked_servers
 def test_auto_moves_up_with_everyone_and_never_down(serve, tmp_path):
     server = serve(engine="auto", models=tmp_path / "none")
     enrol(server, 2, 3, 4)
@@ -93,6 +94,6 @@ def test_a_network_of_ones_own_is_calibrated_and_served(serve, network, tmp_path
 )
 def test_a_network_that_cannot_be_calibrated_gets_the_cause(network, tmp_path, settings, cause):
     (network / "network.toml").write_text(settings)
-    done = facecca("calibrate", tmp_path, "--network", network, models=models())
+    done = facecca("calibrate", tmp_path, "--network", network, models=models(), forked=True)
     assert (done.returncode, len(done.stderr.strip().splitlines())) == (1, 1)
     assert cause in done.stderr

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import httpx
 import pytest
 
-from tests.server import OWNER_KEY, free_port
+from tests.ports import free_port
+from tests.server import OWNER_KEY
 
 CONFIGURATION = Path(__file__).parents[2] / "deploy/nginx.conf"
 

@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from tests.deploy.balancer import balancer, program
+from tests.engines import models
 from tests.faces import encode, orl
 from tests.postgres import cluster
 from tests.server import Server, enrol, identify
@@ -27,7 +28,8 @@ def postgres():
 
 @pytest.fixture(scope="module")
 def replicas(postgres, tmp_path_factory):
-    settings = {"database_url": postgres.new_database(), "engine": "paper", "threads": 2}
+    settings = {"database_url": postgres.new_database(), "threads": 2}
+    settings |= {"engine": "deep", "models": models()}
     with ExitStack() as stack:
         replicas = [Server(tmp_path_factory.mktemp("replica"), **settings) for _ in range(3)]
         for replica in replicas:
@@ -217,7 +219,7 @@ def test_nginx_logs_no_name_even_when_no_replica_answers(replicas, tmp_path):
 
 
 def test_backups_move_a_gallery_between_files_and_the_replicas(nginx, serve):
-    files = serve()
+    files = serve(engine="deep", models=models(), forked=True)
     files.enrol("Ada", encode(orl(1, 1)), detect=False).raise_for_status()
     nginx.http.post("/restore", content=files.http.get("/backup").content).raise_for_status()
     enrol(nginx.http, "Bob", encode(orl(2, 1)), detect=False).raise_for_status()

@@ -8,6 +8,8 @@ from app.server import ROUTES
 from tests.faces import encode, photo
 from tests.server import enrol, identify
 
+pytestmark = pytest.mark.forked_servers
+
 ADA, GRACE, STRANGER = encode(photo(1, 1)), encode(photo(5, 1)), encode(photo(22, 1))
 SECRET = "Hopper"
 R = "/api/v1/recognition"

@@ -13,6 +13,8 @@ from tests.faces import encode, group, orl, photo
 from tests.postgres import execute
 from tests.server import Server, enrol, identify
 
+pytestmark = pytest.mark.forked_servers
+
 MEGABYTE = 1 << 20
 ADA = encode(photo(1, 1))
 

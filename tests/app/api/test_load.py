@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
+from tests.engines import models
 from tests.faces import encode, orl
 from tests.server import enrol, identify
 
@@ -82,7 +83,8 @@ class Writer:
 
 
 def test_kill_9_under_load_loses_nothing_acknowledged(serve, pytestconfig):
-    server, writers, pause = serve(), [Writer(name) for name in "abc"], random.Random(0)
+    server = serve(engine="deep", models=models())
+    writers, pause = [Writer(name) for name in "abc"], random.Random(0)
     for _ in range(pytestconfig.getoption("kills")):
         with ThreadPoolExecutor(len(writers)) as pool:
             goal = sum(writer.changes for writer in writers) + 5

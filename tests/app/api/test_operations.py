@@ -17,6 +17,8 @@ from tests import postgres
 from tests.faces import encode, photo
 from tests.server import FACECCA
 
+pytestmark = pytest.mark.forked_servers
+
 ADA, STRANGER = encode(photo(1, 1)), encode(photo(22, 1))
 DOCS = Path(__file__).parents[3] / "docs"
 

@@ -12,6 +12,8 @@ from tests.faces import encode, photo
 from tests.postgres import execute
 from tests.server import enrol, identify
 
+pytestmark = pytest.mark.forked_servers
+
 ADA, GRACE, STRANGER = (encode(photo(number, 1)) for number in (1, 5, 22))
 REFUSE_TO_DELETE_KEYS = """
     create function no_space() returns trigger language plpgsql as

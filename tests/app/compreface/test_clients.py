@@ -5,6 +5,8 @@ from compreface import CompreFace
 
 from tests.faces import encode, group, photo
 
+pytestmark = pytest.mark.forked_servers
+
 ADA, GRACE, STRANGER = encode(photo(1, 1)), encode(photo(5, 1)), encode(photo(22, 1))
 PAIR = encode(group([(1, 1), (5, 1)]))
 R = "/api/v1/recognition"

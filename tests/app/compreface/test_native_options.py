@@ -8,6 +8,8 @@ from app.api import inputs
 from tests.faces import encode, photo
 from tests.server import enrol
 
+pytestmark = pytest.mark.forked_servers
+
 ADA = encode(photo(1, 1))
 R = "/api/v1/recognition"
 

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from app.compreface.similarity import similarity
 from tests.faces import encode, group, orl, photo
 
+pytestmark = pytest.mark.forked_servers
+
 ADA = encode(photo(1, 1))
 R = "/api/v1/recognition"
 

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.app.console.driver import add, portrait
 
+pytestmark = pytest.mark.forked_servers
+
 
 def test_the_link_signs_in_and_its_key_leaves_the_address_bar(visit, server):
     console = visit(server, server.key)

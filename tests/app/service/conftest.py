@@ -5,7 +5,7 @@ import pytest
 from app.service.opening import open_store
 from app.service.service import Service
 from app.settings import Settings
-from tests.app.service.people import engine
+from tests.engines import engine
 from tests.storage.stores import reopen
 
 __all__ = ["reopen"]
@@ -17,11 +17,17 @@ def data(tmp_path):
 
 
 @pytest.fixture
-def start(data):
+def engine_name():
+    """The engine that `start` uses unless it is told another. A module may override this."""
+    return "classic"
+
+
+@pytest.fixture
+def start(data, engine_name):
     """Starts a service on the test's data folder or on a database, after stopping the last."""
     with ExitStack() as stack:
 
-        def start(name="classic", url=None, **settings):
+        def start(name=engine_name, url=None, **settings):
             stack.close()
             store = open_store(data, url)
             stack.callback(store.close)

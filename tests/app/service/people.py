@@ -1,20 +1,13 @@
 """Enrolled ORL people for the service's tests. Crops skip detection, which keeps them quick."""
 
 from functools import cache
-from pathlib import Path
 
 from app.service.enrolment import Photo, prepare
 from model.analysis import DEFAULT_OPTIONS, Analyser
-from model.engines import load_engine
 from model.options import DetectOptions
 from tests.faces import encode, orl
 
 CROPPED = DetectOptions(detect=False)
-
-
-@cache
-def engine(name="classic"):
-    return load_engine(name, models=Path("unused"))
 
 
 @cache

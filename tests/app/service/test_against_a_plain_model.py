@@ -15,7 +15,8 @@ from app.service.errors import Conflict, NotFound
 from app.service.opening import open_store
 from app.service.service import Service
 from app.settings import Settings
-from tests.app.service.people import engine, enrol, scores
+from tests.app.service.people import enrol, scores
+from tests.engines import engine
 
 LABELS = st.sampled_from(["Ada", "ada", "Bob", "Cy"])
 PHOTOS = st.integers(1, 5)

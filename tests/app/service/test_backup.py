@@ -13,6 +13,11 @@ from tests.app.service.people import counts, enrol, scores, state, who
 from tests.faces import encode
 
 
+@pytest.fixture
+def engine_name():
+    return "deep"
+
+
 def fill(gallery):
     """Ada is changed last, so she is the third member of a backup."""
     enrol(gallery, "Ada", 5)
@@ -60,10 +65,13 @@ def test_a_gallery_moves_to_postgres_and_back(start, postgres):
         assert (state(gallery), gallery.faces(), scores(gallery)) == expected
 
 
-def test_a_backup_restores_under_another_engine(start):
-    gallery = fill(start("paper").gallery())
+@pytest.mark.parametrize(
+    ("old", "new"), [("paper", "classic"), ("classic", "deep"), ("deep", "classic")]
+)
+def test_a_backup_restores_under_another_engine(start, old, new):
+    gallery = fill(start(old).gallery())
     expected, archive = state(gallery), backup(gallery)
-    service = start("classic")
+    service = start(new)
     service.create_gallery("copy")
     assert service.gallery("copy").restore(rezipped(archive, {})).faces == 6
     assert (state(service.gallery("copy")), who(service.gallery("copy"), 7)) == (expected, "Bob")

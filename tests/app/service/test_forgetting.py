@@ -13,10 +13,24 @@ NAMES = [NAME.encode(), NAME.encode("utf-32-le")]
 
 
 def traces(data, gallery, face_id):
-    """Pieces of a face's crop and of its views."""
+    """Pieces of a face's crop and of each of its views, the embedding among them."""
     [path] = [path for path in holding(data, face_id.encode()) if path.parent.name == "views"]
     with np.load(path) as views:
-        return [gallery.face_image(face_id)[900:964], views["texture"][0].tobytes()[:64]]
+        pieces = [views[name][0].tobytes()[:64] for name in ("embedding", "texture")]
+    return [gallery.face_image(face_id)[900:964], *pieces]
+
+
+def trained_traces(data):
+    """Pieces of the checkpoint's features and sums, which everyone's faces have shaped."""
+    with np.load(data / "galleries/g/model.npz") as model:
+        sums = [model[name] for name in model if name.startswith("embedding.sums.")]
+        arrays = [*model["features"], *(each for each in sums if each.size >= 16)]
+    return [each.tobytes()[:64] for each in arrays if each.ravel()[:8].all()]
+
+
+@pytest.fixture
+def engine_name():
+    return "deep"
 
 
 @pytest.fixture
@@ -44,6 +58,7 @@ def service(start):
 def test_a_person_is_erased_from_every_file(service, start, data, forget):
     gallery = service.gallery("g")
     needles = NAMES + traces(data, gallery, gallery.person(NAME).faces[0].face_id)
+    needles += trained_traces(data)
     assert all(holding(data, needle) for needle in needles)
     forget(service, gallery)
     assert not any(holding(data, needle) for needle in needles)
@@ -56,6 +71,7 @@ def test_a_face_is_erased_from_every_file_and_from_the_sums(service, data, moved
     gallery = service.gallery("g")
     face = gallery.person(NAME).faces[0].face_id
     needles = traces(data, gallery, face)
+    assert all(holding(data, needle) for needle in needles)
     if moved:
         gallery.move_face(face, "Ada")
     gallery.delete_face(face)

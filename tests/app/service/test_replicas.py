@@ -10,14 +10,15 @@ from app.service.opening import open_store
 from app.service.service import Service
 from app.settings import Settings
 from storage.errors import GalleryNotFound, Unavailable
-from tests.app.service.people import counts, engine, enrol, scores, state, who
+from tests.app.service.people import counts, enrol, scores, state, who
+from tests.engines import engine
 
 
 @pytest.fixture
 def replica(postgres):
     url = postgres.new_database()
     with ExitStack() as stack:
-        yield lambda name="classic": stack.enter_context(
+        yield lambda name="deep": stack.enter_context(
             Service(open_store(None, url), engine(name), Settings())
         )
 
@@ -94,11 +95,11 @@ def test_without_the_database_a_replica_is_not_ready_and_never_stale(replica, po
 
 
 def test_replicas_with_different_engines_share_the_truth_but_not_their_views(replica):
-    classic, paper = replica("classic").gallery(), replica("paper").gallery()
+    deep, classic = replica("deep").gallery(), replica("classic").gallery()
     for number in 1, 2:
-        enrol(classic, "Ada", 5, [number])
-        enrol(paper, "Ada", 5, [number + 2])
-        enrol(paper, "Bob", 7, [number])
-    for name, gallery in ("classic", classic), ("paper", paper):
+        enrol(deep, "Ada", 5, [number])
+        enrol(classic, "Ada", 5, [number + 2])
+        enrol(classic, "Bob", 7, [number])
+    for name, gallery in ("deep", deep), ("classic", classic):
         assert (counts(gallery), who(gallery, 5, 3)) == ({"Ada": 4, "Bob": 2}, "Ada")
         assert scores(gallery) == pytest.approx(scores(replica(name).gallery()), abs=0.02)

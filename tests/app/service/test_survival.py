@@ -15,7 +15,8 @@ from app.service.service import Service
 from app.settings import Settings
 from storage.errors import Damaged, DiskFailure, GalleryNotFound
 from storage.files.store import FileStore
-from tests.app.service.people import CROPPED, crop, engine, enrol, enrol_photos, scores, state, who
+from tests.app.service.people import CROPPED, crop, enrol, enrol_photos, scores, state, who
+from tests.engines import engine
 from tests.storage.faults import Crash, failing
 from tests.storage.stores import holding
 
@@ -106,17 +107,19 @@ def test_an_interrupted_write_is_whole_or_absent(original, tmp_path, write, faul
                 except (Crash, DiskFailure):
                     allowed = [before, after]
                 if fault != "crash":  # it goes on serving, and from what a restart would find
-                    assert seen(service) in allowed
-                    allowed = [like(seen(service))]
+                    now = seen(service)
+                    assert now in allowed
+                    allowed = [like(now)]
             restarted = shutil.copytree(data, tmp_path / f"{step} restarted")
             if fault != "crash" and seen(service):  # and it writes again once the disk does
                 gallery.create_person("Later")
                 assert holding(data, b"Later")
                 assert not {"staging", "pending", "write.tmp"} & {p.name for p in data.rglob("*")}
         with running(restarted) as service:
-            assert seen(service) in allowed
+            now = seen(service)
+            assert now in allowed
             assert service.store.check() == []
-            if "Bobby" not in (seen(service) or [{}])[0]:
+            if "Bobby" not in (now or [{}])[0]:
                 assert holding(restarted, b"Bobby") == []
         if len(steps) <= step:
             break
