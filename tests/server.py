@@ -57,7 +57,7 @@ class Server:
         """`verify` is httpx's, for a server with TLS. `api_key=None` has the server make one."""
         self.data = Path(data)
         self.command = list(command)
-        self.forked = forked and self.command[0] == FACECCA
+        self.forked = forked
         self.verify = verify
         defaults = {"engine": "classic", "api_key": OWNER_KEY, "port": free_port()}
         self.settings = {**defaults, "data": self.data, **settings}
@@ -99,7 +99,7 @@ class Server:
         return self
 
     def _launch(self, env):
-        if self.forked:
+        if self.forked and self.command[0] == FACECCA:
             return ForkedProcess(self.command[1:], env, self._log, self._log)
         with self._log.open("a") as log:
             return subprocess.Popen(

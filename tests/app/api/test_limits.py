@@ -170,7 +170,7 @@ def test_a_full_queue_answers_503_and_enrolment_never_holds_up_identifying(serve
 
 
 def test_a_stop_does_not_wait_for_ever_and_leaves_half_an_enrolment_out(serve):
-    server = serve(max_buffered_mb=4)
+    server = serve(max_buffered_mb=4, forked=False)
     files = [("images", padded(ADA, 1))] * 4
     with half_sent(server, "/enroll", 500, data={"label": "Ada"}, files=files) as connection:
         wait_for_an_upload(server)

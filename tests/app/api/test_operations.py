@@ -118,7 +118,7 @@ def test_a_full_disk_refuses_changes_while_large_probes_go_on(serve):
 def test_replicas_share_keys_and_are_alive_but_not_ready_without_their_database(serve):
     with postgres.cluster() as database:
         url = database.new_database()
-        one, other = serve(database_url=url), serve(database_url=url)
+        one, other = serve(database_url=url, forked=False), serve(database_url=url)
         made = one.http.post("/keys", json={"role": "manage", "name": "a\0b"}).json()
         tenant = other.client(made["key"])
         assert tenant.post("/restore", content=one.http.get("/backup").content).status_code == 200
