@@ -3,10 +3,14 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.faces import encode, orl
 from tests.pgbouncer import pgbouncer
 from tests.postgres import cluster
 from tests.server import enrol, identify
+
+pytestmark = pytest.mark.forked_servers
 
 
 def test_no_request_fails_behind_the_pooler(serve):

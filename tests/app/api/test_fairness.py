@@ -6,9 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import psycopg
+import pytest
 
 from tests.faces import encode, photo
 from tests.postgres import execute
+
+pytestmark = pytest.mark.forked_servers
 
 ADA = encode(photo(1, 1))
 PATIENCE = 4  # seconds, after which a request counts as waiting for the gallery that is held up

@@ -1,6 +1,6 @@
 """Enrolled ORL people for the service's tests. Crops skip detection, which keeps them quick."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from app.service.enrolment import Photo, prepare
 from model.analysis import DEFAULT_OPTIONS, Analyser
@@ -35,12 +35,18 @@ def enrol(gallery, label, person, numbers=(1, 2, 3), **options):
     return [face.face_id for face in result.enrolled]
 
 
+@lru_cache
+def _probe(analyser, person, number):
+    """Analysis knows no gallery, so the many restarts of a test need not repeat it."""
+    return analyser.analyse(crop(person, number), CROPPED)
+
+
 def who(gallery, person, number=1):
-    return identify(gallery, crop(person, number), CROPPED).faces[0].label
+    return gallery.identify(_probe(analyser(gallery), person, number)).faces[0].label
 
 
 def scores(gallery, person=7, number=9):
-    [face] = identify(gallery, crop(person, number), CROPPED, top=50).faces
+    [face] = gallery.identify(_probe(analyser(gallery), person, number), top=50).faces
     return {candidate.label: candidate.score for candidate in face.candidates}
 
 
