@@ -1,4 +1,4 @@
-"""Every `code` that an error of the native API can have."""
+"""Lists every `code` that an error of the native API can have."""
 
 from enum import StrEnum, auto
 

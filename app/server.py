@@ -1,4 +1,4 @@
-"""The application factory."""
+"""Builds the application. Only this module knows both the native API and CompreFace's."""
 
 from functools import cache
 from importlib.metadata import version
@@ -14,11 +14,10 @@ from app.api.monitoring.metrics import Metrics
 from app.api.monitoring.middleware import MetricsMiddleware
 from app.api.openapi import DESCRIPTION, complete
 from app.api.pools import Pools
-from app.api.request import Context
+from app.api.request import AppContext
 from app.api.routes import access, console, galleries, operations, people, recognition
 from app.api.uploads.budget import UploadBudget
-from app.compreface import recognition as compreface_recognition
-from app.compreface import subjects as compreface_subjects
+from app.compreface import photos, subjects
 from app.resources import MEGABYTE
 from app.service.service import Service
 from app.settings import Settings
@@ -31,8 +30,8 @@ ROUTERS = (
     operations.router,
     operations.open_router,
     console.open_router,
-    compreface_recognition.router,
-    compreface_subjects.router,  # last: it answers for the rest of /api/v1
+    photos.router,
+    subjects.router,  # last: it answers for the rest of /api/v1
 )
 ROUTES = [route for router in ROUTERS for route in router.routes]
 
@@ -47,7 +46,7 @@ def create_app(settings: Settings, service: Service, pools: Pools, owner_key: st
         redirect_slashes=False,  # /people/a%2F must not reach the person "a"
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
-        exception_handlers={HTTPException: _refuse},
+        exception_handlers={HTTPException: _error_response},
     )
     plain_document = app.openapi
     app.openapi = cache(lambda: complete(plain_document(), ROUTES))  # type: ignore[method-assign]
@@ -55,7 +54,7 @@ def create_app(settings: Settings, service: Service, pools: Pools, owner_key: st
     upload_budget = UploadBudget(settings.max_buffered_mb * MEGABYTE, settings.upload_timeout)
     metrics = Metrics(service, pools, upload_budget)
     keys = Keys(owner_key, service.store)
-    app.state.context = Context(settings, service, keys, pools, upload_budget, metrics)
+    app.state.context = AppContext(settings, service, keys, pools, upload_budget, metrics)
 
     if settings.cors_origins:
         app.add_middleware(
@@ -69,6 +68,6 @@ def create_app(settings: Settings, service: Service, pools: Pools, owner_key: st
     return app
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
-    """For what no gate saw: an unknown path or method, and the open routes."""
+async def _error_response(request: Request, error: Exception) -> Response:
+    """Answer an error that no AuthenticatedRoute saw: an unknown path or method, an open route."""
     return api_error_for(error, request.scope).response()

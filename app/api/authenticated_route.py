@@ -1,4 +1,4 @@
-"""The gate before every route: the key, its role, the gallery and the options, then the body."""
+"""Checks a request's key, role, gallery and options before its route runs or its body is read."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -11,8 +11,9 @@ from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
 from app.api.auth.keys import OWNER, Grant, Role
+from app.api.body import limit_body
 from app.api.errors import ApiError, api_error_for, busy, invalid
-from app.api.request import ApiRequest, Context
+from app.api.request import ApiRequest, AppContext
 from app.resources import MEGABYTE
 from app.service.errors import Revoked
 from app.service.gallery import Gallery
@@ -51,37 +52,37 @@ class AuthenticatedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
-        async def admit(request: Request) -> Response:
-            context: Context = request.app.state.context
+        async def handle_authenticated(request: Request) -> Response:
+            context: AppContext = request.app.state.context
             grant = None
             try:
                 if context.settings.database_url:
-                    grant, gallery = await asyncio.to_thread(self._admit, request, context)
+                    grant, gallery = await asyncio.to_thread(self._authenticate, request, context)
                 else:  # a data folder's keys and galleries are in memory
-                    grant, gallery = self._admit(request, context)
-                with context.upload_budget.body(request.receive) as upload:
+                    grant, gallery = self._authenticate(request, context)
+                with context.upload_budget.track(request.receive) as upload:
                     request = ApiRequest(request, upload, grant, gallery)
                     if self.body_field:
-                        request.limit_body(MEGABYTE + 6 * context.settings.max_metadata_bytes)
+                        limit_body(request, MEGABYTE + 6 * context.settings.max_metadata_bytes)
                     try:
                         return await handle(request)
                     finally:
                         if upload.waited:
                             request.stages["upload"] = upload.waited
             except asyncio.CancelledError:  # only the end of a stop's grace period cancels
-                return self.refuse(request, busy("The server is stopping."))
+                return self.error_response(request, busy("The server is stopping."))
             except Exception as error:
                 # A key ends with its gallery, also in the middle of a request.
                 ended = isinstance(error, GalleryNotFound) and grant not in (None, OWNER)
-                told = Revoked() if ended else error
-                response = self.refuse(request, api_error_for(told, request.scope))
+                answer = api_error_for(Revoked() if ended else error, request.scope)
+                response = self.error_response(request, answer)
                 error.__traceback__ = None  # or a cycle would keep the upload in memory
                 return response
 
-        return admit
+        return handle_authenticated
 
-    def _admit(self, request: Request, context: Context) -> tuple[Grant, Gallery]:
-        """Check the request's key, and bind the request to its gallery for good."""
+    def _authenticate(self, request: Request, context: AppContext) -> tuple[Grant, Gallery]:
+        """Check the request's key, and find the gallery to which the request stays bound."""
         if not (key := self.key_of(request)):
             hint = "Send a key as `x-api-key` or `Authorization: Bearer`. `facecca key` prints it."
             raise ApiError(401, "missing_key", hint)
@@ -98,7 +99,7 @@ class AuthenticatedRoute(APIRoute):
         return request.headers.get("x-api-key") or bearer
 
     def gallery_of(self, request: Request) -> str | None:
-        """The gallery that the request names, having checked all of its options."""
+        """Check the names of the request's options, and return the gallery that it asks for."""
         query = request.query_params
         for name in query:
             if name not in self._known:
@@ -108,12 +109,12 @@ class AuthenticatedRoute(APIRoute):
                 raise invalid(f"Give the option `{name}` just once.")
         return query.get("gallery")
 
-    def refuse(self, request: Request, refusal: ApiError) -> Response:
-        return refusal.response()
+    def error_response(self, request: Request, error: ApiError) -> Response:
+        return error.response()
 
 
-def _own_gallery(grant: Grant, context: Context) -> Gallery | None:
-    """The gallery that a key was made for. Raises Revoked if that is gone, whoever has its name."""
+def _own_gallery(grant: Grant, context: AppContext) -> Gallery | None:
+    """Return the key's gallery. Raises Revoked if it is gone, even if another has its name."""
     if grant.gallery is None:
         return None
     with suppress(GalleryNotFound):

@@ -1,27 +1,29 @@
-"""Every failure as one status, code and message. A bug stays a 500."""
+"""Turns every failure into one status, code and message. A bug stays a 500."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from app.resources import MEGABYTE
-from app.service import errors
+from app.service import errors as service_errors
 from model import errors as model_errors
 from storage import errors as storage_errors
 
+Form = TypeVar("Form", bound=BaseModel)
+
 STATUSES: dict[type[Exception], int] = {
-    errors.Invalid: 422,
-    errors.Revoked: 401,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    errors.TooLarge: 413,
+    service_errors.Invalid: 422,
+    service_errors.Revoked: 401,
+    service_errors.NotFound: 404,
+    service_errors.Conflict: 409,
+    service_errors.TooLarge: 413,
     model_errors.UnusablePhoto: 422,
     model_errors.BadImage: 422,
     model_errors.ImageTooLarge: 413,
@@ -31,13 +33,13 @@ STATUSES: dict[type[Exception], int] = {
     storage_errors.Unavailable: 503,
     storage_errors.DiskFailure: 507,
 }
-EXPECTED = (errors.ServiceError, model_errors.ModelError, storage_errors.StorageError)
+EXPECTED = (service_errors.ServiceError, model_errors.ModelError, storage_errors.StorageError)
 
 log = logging.getLogger(__name__)
 
 
 class ApiError(HTTPException):
-    """An answer other than success. `details` are further members of its body."""
+    """An error to send to the client. `details` are further members of its JSON body."""
 
     def __init__(self, status: int, code: str, message: str, **details: Any) -> None:
         super().__init__(status, message)
@@ -66,15 +68,15 @@ def invalid(message: str) -> ApiError:
 
 
 def api_error_for(error: Exception, scope: Scope) -> ApiError:
-    """What to tell the client. The request's log line gets the code, and a fault is logged."""
-    refusal = _translate(error)
-    scope["state"]["code"] = refusal.code
+    """Translate an error for the client, note its code for the log, and log a server's fault."""
+    answer = _translate(error)
+    scope["state"]["code"] = answer.code
     fields = {"request_id": scope["state"]["request_id"]}
-    if refusal.code == "internal_error":
+    if answer.code == "internal_error":
         log.error("bug", exc_info=error, extra={"fields": fields})
-    elif refusal.status_code >= 500 and isinstance(error, storage_errors.StorageError):
+    elif answer.status_code >= 500 and isinstance(error, storage_errors.StorageError):
         log.error("storage failed", extra={"fields": fields | {"problem": str(error)}})
-    return refusal
+    return answer
 
 
 def _translate(error: Exception) -> ApiError:
@@ -86,21 +88,27 @@ def _translate(error: Exception) -> ApiError:
         status = next((STATUSES[kind] for kind in type(error).mro() if kind in STATUSES), 500)
         return ApiError(status, error.code, str(error))
     if isinstance(error, RequestValidationError):
-        return invalid(" ".join(_describe(problem) for problem in error.errors()[:5]))
+        return _invalid_fields(error.errors())
     if isinstance(error, HTTPException) and error.status_code in (404, 405):  # from the router
         status = HTTPStatus(error.status_code)
         message = f"{status.phrase}. /docs lists the routes."
-        refusal = ApiError(status, "not_found" if status == 404 else "method_not_allowed", message)
-        refusal.headers = error.headers or {}
-        return refusal
-    return ApiError(
-        500, "internal_error", "This is a bug. The server's log has it under the X-Request-ID."
-    )
+        answer = ApiError(status, "not_found" if status == 404 else "method_not_allowed", message)
+        answer.headers = error.headers or {}
+        return answer
+    message = "This is a bug. The server's log has it under the X-Request-ID."
+    return ApiError(500, "internal_error", message)
 
 
-def as_request_error(error: ValidationError) -> RequestValidationError:
-    """Blame the request for a validation error, which would otherwise count as a bug."""
-    return RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in error.errors()])
+def validated(form: type[Form], fields: object) -> Form:
+    """Check a request's fields against a model. A bare ValidationError would count as a bug."""
+    try:
+        return form.model_validate(fields)
+    except ValidationError as error:
+        raise _invalid_fields([{**e, "loc": ("body", *e["loc"])} for e in error.errors()]) from None
+
+
+def _invalid_fields(problems: Sequence[Mapping[str, Any]]) -> ApiError:
+    return invalid(" ".join(map(_describe, problems[:5])))
 
 
 def _describe(problem: Mapping[str, Any]) -> str:

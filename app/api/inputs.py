@@ -1,4 +1,4 @@
-"""The options, forms and JSON bodies that the native routes take. Anything else is refused."""
+"""Defines the options, forms and JSON bodies of the native routes. Anything else is refused."""
 
 from typing import Annotated, Any, Literal
 
@@ -87,7 +87,7 @@ class KeyRequest(Input):
 
 
 def takes(form: type[Input] | None = None, *, whole: str | None = None) -> dict[str, Any]:
-    """OpenAPI for a route that reads its own body: a form, a file of the `whole` type, or both."""
+    """Describe for OpenAPI a body that the route reads: a form, a file of type `whole`, or both."""
     content: dict[str, Any] = {}
     if form:
         content["multipart/form-data"] = {"schema": form.model_json_schema()}

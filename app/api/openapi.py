@@ -1,4 +1,4 @@
-"""What FastAPI cannot see for its OpenAPI document: keys, the gallery option and our errors."""
+"""Adds to the OpenAPI document what FastAPI cannot see: keys, the gallery option and our errors."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,27 +15,31 @@ DESCRIPTION = """Enrol a few photos of each person, then ask who is in a new one
 Press **Authorize** and paste the key that `facecca key` prints. Every error is
 `{"code", "message"}`. CompreFace's routes are served too, under `/api/v1`.
 """
-SCHEMES = {
+SECURITY_SCHEMES = {
     "key": {"type": "apiKey", "in": "header", "name": "x-api-key"},
     "bearer": {"type": "http", "scheme": "bearer", "description": "The same key, another way."},
 }
-GALLERY = {
+GALLERY_PARAMETER = {
     "name": "gallery",
     "in": "query",
     "description": "Which gallery. By default the key's own, or `default`.",
     "schema": {"type": "string"},
 }
-ERROR = {
+ERROR_RESPONSE = {
     "description": "An error",
     "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}},
 }
-BYTES = "application/octet-stream"
-WHO = {"identify": "any key", "manage": "a `manage` key or the owner's", "owner": "the owner's key"}
+OCTET_STREAM = "application/octet-stream"
+KEYS_BY_ROLE = {
+    "identify": "any key",
+    "manage": "a `manage` key or the owner's",
+    "owner": "the owner's key",
+}
 
 
 def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str, Any]:
     components = document["components"]
-    components["securitySchemes"] = SCHEMES
+    components["securitySchemes"] = SECURITY_SCHEMES
     error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
     components["schemas"] = error.pop("$defs") | components["schemas"] | {"Error": error}
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
@@ -46,12 +50,12 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
         operation["operationId"] = route.name
         operation["responses"].pop("422", None)  # FastAPI's own shape, which is never sent
         _describe_files_as_bytes(operation)
-        operation["responses"]["default"] = ERROR
+        operation["responses"]["default"] = ERROR_RESPONSE
         if isinstance(route, AuthenticatedRoute):
-            operation["security"] = [{scheme: []} for scheme in SCHEMES]
-            operation["description"] += f"\n\nNeeds {WHO[route.role]}."
+            operation["security"] = [{scheme: []} for scheme in SECURITY_SCHEMES]
+            operation["description"] += f"\n\nNeeds {KEYS_BY_ROLE[route.role]}."
             if route.takes_gallery:
-                operation["parameters"] = [GALLERY, *operation.get("parameters", [])]
+                operation["parameters"] = [GALLERY_PARAMETER, *operation.get("parameters", [])]
     return document
 
 
@@ -63,8 +67,8 @@ def _describe_files_as_bytes(operation: dict[str, Any]) -> None:
     for response in operation["responses"].values():
         for media in list(response.get("content", {}).values()):
             if media.get("schema") == BINARY:
-                response["content"][BYTES] = media
+                response["content"][OCTET_STREAM] = media
     # An upload is judged by its content, so its media type makes no difference to the server.
     uploads = operation.get("requestBody", {}).get("content", {})
     if "image/*" in uploads:
-        uploads[BYTES] = uploads.pop("image/*")
+        uploads[OCTET_STREAM] = uploads.pop("image/*")

@@ -1,4 +1,8 @@
-"""The threads that do a request's work, in lanes so that one kind cannot hold up another."""
+"""Runs blocking work in separate pools of threads, so that one kind cannot hold up another.
+
+anyio's `to_thread` does not fit: all its limiters share one set of threads, and a bulk thread's
+priority, once lowered, cannot be raised again. Nor does a CapacityLimiter bound its queue.
+"""
 
 import asyncio
 import contextvars
@@ -19,20 +23,20 @@ from app.api.uploads.decoding import Decoding
 T = TypeVar("T")
 Permit = AbstractAsyncContextManager[Any]
 
-THREADS_PER_TENANT = 16  # in a lane whose threads may be waiting for a gallery
-MOST_THREADS = 256  # in such a lane; they are started only when needed
-WHOLE_GALLERY_JOBS = 2  # audits and restores that may run at once, which bounds their memory
+MIN_THREADS_PER_TENANT = 16  # in the bulk and I/O pools, whose threads may wait for a gallery
+MAX_THREADS = 256  # in each of those pools; they are started only when needed
+MAX_WHOLE_GALLERY_JOBS = 2  # audits and restores that may run at once, which bounds their memory
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     if sys.platform == "linux":  # where each thread has a priority of its own
         thread = threading.get_native_id()
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, thread) + 10)
 
 
-class Shares:
-    """A semaphore for each key, such as a gallery, that exists only while it is in use."""
+class KeyedSemaphores:
+    """Keeps a semaphore for each key, such as a gallery's id, only while it is in use."""
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -43,19 +47,19 @@ class Shares:
 
 
 class Pool:
-    """Threads, of which each tenant may use a share, behind a bounded queue for each tenant.
+    """Runs work in threads. Each tenant has a share of them, and a bounded queue of its own.
 
     A tenant's surplus waits here and holds no thread, so it cannot delay other tenants.
     """
 
     def __init__(
-        self, name: str, threads: int, share: int, limit: int, *, urgent: bool = True
+        self, name: str, threads: int, share: int, limit: int, *, nice: bool = False
     ) -> None:
         self.name = name
         self._limit = limit
         self._pending: Counter[Hashable] = Counter()
-        self._shares = Shares(share)
-        self._pool = ThreadPoolExecutor(threads, name, None if urgent else _give_way)
+        self._shares = KeyedSemaphores(share)
+        self._executor = ThreadPoolExecutor(threads, name, _lower_priority if nice else None)
 
     @property
     def pending(self) -> int:
@@ -82,39 +86,40 @@ class Pool:
         self._pending[tenant] += 1
         try:
             async with self._shares.of(tenant), permit or nullcontext():
-                return await asyncio.get_running_loop().run_in_executor(self._pool, start)
+                return await asyncio.get_running_loop().run_in_executor(self._executor, start)
         finally:
             self._pending -= Counter([tenant])  # which drops a count of zero
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._executor.shutdown(cancel_futures=True)
 
 
 class Pools:
-    """The lanes.
+    """Holds the three pools, and the limits on work that needs much memory.
 
-    `probes` find the faces of a picture while somebody waits, and never wait for a gallery. `bulk`
-    work runs at a lower priority, so that even one core keeps identifying. `errands` mostly wait
-    for the store.
+    `analysis` finds a photo's faces while somebody waits, and never waits for a gallery. `bulk`
+    runs at a lower priority, so that even one core keeps identifying. `io` mostly waits for the
+    store.
     """
 
     def __init__(self, cores: int, limit: int, decoding: Decoding) -> None:
-        share = max(THREADS_PER_TENANT, cores)
-        self.probes = Pool("probes", cores, cores, limit)
-        self.bulk = Pool("bulk", MOST_THREADS, share, limit, urgent=False)
-        self.errands = Pool("errands", MOST_THREADS, share, limit)
-        self.lanes = self.probes, self.bulk, self.errands
+        share = max(MIN_THREADS_PER_TENANT, cores)
+        # The names are public, as the values of the `lane` label in the metrics.
+        self.analysis = Pool("probes", cores, cores, limit)
+        self.bulk = Pool("bulk", MAX_THREADS, share, limit, nice=True)
+        self.io = Pool("errands", MAX_THREADS, share, limit)
+        self.all = self.analysis, self.bulk, self.io
         self.decoding = decoding
-        self.whole_gallery_jobs = asyncio.Semaphore(WHOLE_GALLERY_JOBS)
-        self.audits, self.restores = Shares(1), Shares(1)
-        self._turns = asyncio.Semaphore(cores)
+        self.whole_gallery_jobs = asyncio.Semaphore(MAX_WHOLE_GALLERY_JOBS)
+        self.audits, self.restores = KeyedSemaphores(1), KeyedSemaphores(1)
+        self._enrolling = asyncio.Semaphore(cores)
 
     @asynccontextmanager
-    async def turn(self, image: bytes) -> AsyncIterator[None]:
-        """A core, and the memory, to prepare one photo for enrolment."""
-        async with self.decoding.room_for(image), self._turns:
+    async def enrolment_permit(self, image: bytes) -> AsyncIterator[None]:
+        """Wait for a core, and the memory, to prepare one photo for enrolment."""
+        async with self.decoding.room_for(image), self._enrolling:
             yield
 
     def close(self) -> None:
-        for pool in self.lanes:
+        for pool in self.all:
             pool.close()

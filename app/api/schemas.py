@@ -1,4 +1,4 @@
-"""The answers that only the native API has. The rest are in `app.service.results`."""
+"""Defines the answers that only the native API has. The rest are in `app.service.results`."""
 
 from typing import Literal
 
@@ -17,7 +17,7 @@ class Schema(BaseModel):
 
 
 class Error(Schema):
-    """Only `code` and `message` are always there."""
+    """The body of every error. Only `code` and `message` are always there."""
 
     code: ErrorCode
     message: str = Field(description="What was wrong, and what to do.")

@@ -1,4 +1,4 @@
-"""Boxes as CompreFace draws them, with a margin around the face.
+"""Widens boxes to those that CompreFace draws, which have a margin around the face.
 
 Its clients are tuned to that size. Double Take drops a match whose box is under 10,000 px², so
 our own tight boxes would lose faces that CompreFace reports.
@@ -10,7 +10,7 @@ LEFT, TOP, RIGHT, BOTTOM = 0.21, 0.11, 0.22, 0.10  # the margins, as shares of t
 
 
 def padded(box: Box, picture_size: tuple[int, int]) -> Box:
-    """The box with CompreFace's margins, cut off at the picture's edges."""
+    """Return the box with CompreFace's margins, cut off at the picture's edges."""
     return Box(
         max(round(box.x_min - LEFT * box.width), 0),
         max(round(box.y_min - TOP * box.height), 0),

@@ -1,4 +1,4 @@
-"""How CompreFace takes its key, options and images, and how it words a refusal."""
+"""Reads keys, options and images as CompreFace takes them, and words errors as it does."""
 
 import base64
 import re
@@ -9,8 +9,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from app.api.authenticated_route import AuthenticatedRoute
-from app.api.errors import ApiError, invalid
-from app.api.request import ApiRequest, validated
+from app.api.body import is_multipart, limit_body, read_form
+from app.api.errors import ApiError, invalid, validated
+from app.api.request import ApiRequest
 from app.compreface.native_options import check_unused_body, refuse_native_options
 from app.resources import MEGABYTE
 from model.options import DetectOptions
@@ -19,7 +20,7 @@ UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 Json = dict[str, Any]
 
-# Our code, then CompreFace's status and code.
+# CompreFace's status and numeric code for each of our codes.
 ERRORS = {
     "missing_field": (400, 5),
     "wrong_key": (404, 10),
@@ -46,24 +47,24 @@ class CompreFaceRoute(AuthenticatedRoute):
         return request.path_params.get("api_key") or super().key_of(request)
 
     def gallery_of(self, request: Request) -> str | None:
-        """The gallery that the query names. Our other options are refused, unknown ones ignored."""
+        """Return the gallery in the query. Other native options are refused, unknown ones not."""
         query = request.query_params
         refuse_native_options(name for name in query if name != "gallery" or not self.takes_gallery)
         if len(query.getlist("gallery")) > 1:
             raise invalid("Give the option `gallery` just once.")
         return query.get("gallery")
 
-    def refuse(self, request: Request, refusal: ApiError) -> Response:
-        other = 400 if refusal.status_code in (409, 422) else refusal.status_code
-        status, code = ERRORS.get(refusal.code, (other, 0))
-        if refusal.code == "wrong_key" and not UUID.fullmatch(self.key_of(request)):
+    def error_response(self, request: Request, error: ApiError) -> Response:
+        other = 400 if error.status_code in (409, 422) else error.status_code
+        status, code = ERRORS.get(error.code, (other, 0))
+        if error.code == "wrong_key" and not UUID.fullmatch(self.key_of(request)):
             status, code = ERRORS["invalid_request"]
-        headers = refusal.headers if status == refusal.status_code else None
-        return JSONResponse({"message": refusal.detail, "code": code}, status, headers)
+        headers = error.headers if status == error.status_code else None
+        return JSONResponse({"message": error.detail, "code": code}, status, headers)
 
 
 def make_router() -> APIRouter:
-    """A router whose routes follow CompreFace's rules, and stay out of our OpenAPI document."""
+    """Make a router whose routes follow CompreFace's rules, and stay out of /docs."""
     return APIRouter(
         route_class=CompreFaceRoute,
         dependencies=[Depends(check_unused_body)],
@@ -72,7 +73,7 @@ def make_router() -> APIRouter:
 
 
 class Options(BaseModel):
-    """Those of every route. Each route reads the ones that it knows."""
+    """Holds the options of all CompreFace's routes. Each route reads the ones that it knows."""
 
     subject: str | None = None
     limit: int = Field(default=0, ge=0, le=2**31)
@@ -100,15 +101,15 @@ def read_options(request: ApiRequest, form: dict[str, bytes] | None = None) -> O
 
 
 async def read_images(request: ApiRequest, *names: str) -> tuple[list[bytes], Options]:
-    """The named images, from a form or as base64 in JSON, and the options."""
-    if request.is_multipart:
-        form = await request.fields(files=len(names))
+    """Read the named images, from a form or as base64 in JSON, and the options."""
+    if is_multipart(request):
+        form = await read_form(request, files=len(names))
         for name in names:
             if name not in form:
                 raise ApiError(400, "missing_part", f"The form needs a file named `{name}`.")
         refuse_native_options(form)
         return [form.pop(name) for name in names], read_options(request, form)
-    request.limit_body(request.context.settings.max_file_mb * MEGABYTE)
+    limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
     body = await request.json()
     images = [_from_base64(text_field(body, name)) for name in names]
     refuse_native_options(body)
@@ -116,7 +117,7 @@ async def read_images(request: ApiRequest, *names: str) -> tuple[list[bytes], Op
 
 
 async def read_json(request: ApiRequest) -> Any:
-    request.limit_body(MEGABYTE)
+    limit_body(request, MEGABYTE)
     body = await request.json()
     if isinstance(body, dict):
         refuse_native_options(body)

@@ -1,4 +1,4 @@
-"""The native API's options, which CompreFace's routes refuse instead of ignoring.
+"""Refuses the native API's options on CompreFace's routes, instead of ignoring them.
 
 CompreFace passes over any name that it does not know, and its clients rely on that. But whoever
 sends one of ours expects it to work, and would otherwise change the wrong gallery unawares.
@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import parse_qs
 
+from app.api.body import is_multipart, limit_body, read_form
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.resources import MEGABYTE
@@ -38,11 +39,11 @@ async def check_unused_body(request: ApiRequest) -> None:
     """Refuse our options in the body of a GET or DELETE, which no route would otherwise read."""
     if request.method not in ("GET", "DELETE"):
         return
-    request.limit_body(MEGABYTE)
+    limit_body(request, MEGABYTE)
     if not (body := await request.body()):  # the SDK announces JSON and sends nothing
         return
-    if request.is_multipart:
-        refuse_native_options(await request.fields(files=0))
+    if is_multipart(request):
+        refuse_native_options(await read_form(request, files=0))
         return
     # Both readings are tried, since `curl -d` calls JSON a form.
     refuse_native_options(parse_qs(body.decode(errors="replace")))

@@ -31,7 +31,7 @@ router = make_router()
 @router.get(f"{SUBJECTS}/")
 @allow("manage")
 async def list_subjects(request: ApiRequest) -> Json:
-    everyone = await request.run_io(lambda: request.gallery.people())
+    everyone = await request.run_io(request.gallery.people)
     return {"subjects": [person.label for person in everyone.items]}
 
 
@@ -40,7 +40,7 @@ async def list_subjects(request: ApiRequest) -> Json:
 @allow("manage")
 async def add_subject(request: ApiRequest) -> Json:
     subject = text_field(await read_json(request), "subject")
-    return {"subject": (await request.run_io(lambda: request.gallery.create_person(subject))).label}
+    return {"subject": (await request.run_io(request.gallery.create_person, subject)).label}
 
 
 @router.put(SUBJECTS + "/{subject}")
@@ -53,7 +53,7 @@ async def rename_subject(request: ApiRequest, subject: str) -> Json:
         new = wanted if taken == old else taken  # a subject may change its own case
         return gallery.update_person(old, new_label=new, merge=True).label != old
 
-    return {"updated": await request.run_io(lambda: rename(request.gallery))}
+    return {"updated": await request.run_io(rename, request.gallery)}
 
 
 @router.delete(SUBJECTS + "/{subject}")
@@ -76,7 +76,7 @@ async def delete_all_subjects(request: ApiRequest) -> Json:
             "This would delete everybody, and the Python SDK sends it for an empty name. "
             "If that is what you want, start the server with FACECCA_COMPREFACE_DELETE_ALL=1.",
         )
-    return {"deleted": await request.run_io(lambda: request.gallery.delete_everyone())}
+    return {"deleted": await request.run_io(request.gallery.delete_everyone)}
 
 
 @router.post(FACES, status_code=201)
@@ -87,7 +87,7 @@ async def add_example(request: ApiRequest) -> Json:
         raise ApiError(400, "missing_option", "The option `subject` is missing.")
     photo = Photo(options.subject or "", image)
     prepared = await request.prepare(photo, replace(options.detection(request), face="only"))
-    enrolment = await request.bulk(lambda: request.gallery.enrol([prepared], any_case=True))
+    enrolment = await request.run_bulk(lambda: request.gallery.enrol([prepared], any_case=True))
     request.context.metrics.count_enrolment(enrolment)
     for rejected in enrolment.rejected:
         raise ApiError(400, rejected.code, rejected.message)
@@ -119,7 +119,7 @@ async def list_examples(request: ApiRequest) -> Json:
 @router.delete(FACES)
 @allow("manage")
 async def delete_examples_of_subject(request: ApiRequest) -> Json:
-    """Double Take has no other way to forget a person, so the name goes, with or without faces."""
+    """Delete a subject's faces and name, as Double Take has no other way to forget a person."""
     if not (subject := normalise(read_options(request).subject or "")):
         raise invalid("Name the `subject` whose examples are to be deleted.")
 
@@ -130,7 +130,7 @@ async def delete_examples_of_subject(request: ApiRequest) -> Json:
         return gallery.delete_person(person.label).faces
 
     try:
-        return {"deleted": len(await request.run_io(lambda: forget(request.gallery)))}
+        return {"deleted": len(await request.run_io(forget, request.gallery))}
     except NotFound:
         return {"deleted": 0}
 
@@ -138,9 +138,7 @@ async def delete_examples_of_subject(request: ApiRequest) -> Json:
 @router.delete(FACES + "/{image_id}")
 @allow("manage")
 async def delete_example(request: ApiRequest, image_id: str) -> Json:
-    return _example(
-        await request.run_io(lambda: request.gallery.delete_face(image_id, keep_person=True))
-    )
+    return _example(await request.run_io(request.gallery.delete_face, image_id, keep_person=True))
 
 
 @router.post(f"{FACES}/delete")
@@ -149,7 +147,7 @@ async def delete_examples(request: ApiRequest) -> list[Json]:
     ids = await read_json(request)
     if not isinstance(ids, list) or not all(isinstance(each, str) for each in ids):
         raise invalid("The body must be a JSON array of image ids.")
-    deleted = await request.run_io(lambda: request.gallery.delete_faces(ids, keep_people=True))
+    deleted = await request.run_io(request.gallery.delete_faces, ids, keep_people=True)
     return [_example(face) for face in deleted]
 
 
@@ -157,7 +155,7 @@ async def delete_examples(request: ApiRequest) -> list[Json]:
 @router.get("/api/v1/static/{api_key}/images/{image_id}")
 @allow("manage")
 async def download_example(request: ApiRequest, image_id: str) -> Response:
-    image = await request.run_io(lambda: request.gallery.face_image(image_id))
+    image = await request.run_io(request.gallery.face_image, image_id)
     return Response(image, media_type="image/jpeg")
 
 
@@ -168,7 +166,7 @@ async def anything_else(request: ApiRequest) -> None:
 
 
 def _label(gallery: Gallery, subject: str) -> str:
-    """The enrolled spelling of a name given in any case, or else the name as it is."""
+    """Return the enrolled spelling of a name given in any case, or else the name as it is."""
     return gallery.find_label(subject) or subject
 
 

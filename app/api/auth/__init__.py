@@ -1,1 +1,1 @@
-"""Keys, and what each may do."""
+"""Manages API keys and what each may do."""

@@ -1,4 +1,4 @@
-"""Who may do what: the owner's key, and further keys that are stored only as hashes."""
+"""Checks the owner's key, and manages further keys, which are stored only as hashes."""
 
 import hashlib
 import hmac
@@ -17,12 +17,12 @@ from storage.errors import DiskFailure, GalleryNotFound
 from storage.store import Store
 
 Role = Literal["identify", "manage", "owner"]
-ROLES: tuple[Role, ...] = ("identify", "manage", "owner")  # each may do all that the last one may
+ROLES: tuple[Role, ...] = ("identify", "manage", "owner")  # each includes those before it
 
 
 @dataclass(frozen=True)
 class Grant:
-    """What a key may do. Only the owner's is limited to no `gallery`."""
+    """Says what a key may do. `gallery` is None only for the owner, who may use them all."""
 
     role: Role
     gallery: str | None = None
@@ -44,9 +44,8 @@ class Grant:
         if asked is None:
             return self.gallery or DEFAULT_GALLERY
         if self.gallery not in (None, asked):
-            raise ApiError(
-                403, "forbidden", f"This key is limited to the gallery {self.gallery!r}."
-            )
+            message = f"This key is limited to the gallery {self.gallery!r}."
+            raise ApiError(403, "forbidden", message)
         return asked
 
 
@@ -54,7 +53,7 @@ OWNER = Grant("owner")
 
 
 class Keys:
-    """Every check asks the store, so a revocation holds at once on every replica."""
+    """Makes, checks and revokes keys. It always asks the store, so all replicas agree at once."""
 
     def __init__(self, owner_key: str, store: Store) -> None:
         self._owner = _digest(owner_key)
@@ -63,7 +62,7 @@ class Keys:
         self.discard_dead()
 
     def authenticate(self, key: str) -> Grant:
-        """What a key may do. Raises Revoked if it is unknown."""
+        """Return what a key may do. Raises Revoked if it is unknown."""
         digest = _digest(key)
         if hmac.compare_digest(digest, self._owner):
             return OWNER
@@ -78,7 +77,7 @@ class Keys:
             raise Revoked
 
     def grants(self) -> list[Grant]:
-        """Those of the keys that work, oldest first."""
+        """List the grants of the keys that still work, oldest first."""
         return sorted(self._live_and_dead()[0], key=lambda grant: grant.created or "")
 
     def create(self, role: Role, gallery: str, name: str) -> tuple[str, Grant]:
@@ -97,7 +96,7 @@ class Keys:
             raise ApiError(404, "key_not_found", "No key has that id. GET /keys lists them.")
 
     def discard_dead(self) -> None:
-        """Remove the keys of deleted galleries. They open nothing, so a full disk can wait."""
+        """Remove the keys of deleted galleries. They open nothing, so a failure is ignored."""
         with suppress(DiskFailure):
             for grant in self._live_and_dead()[1]:
                 self._store.delete_record("keys", grant.id)
@@ -110,7 +109,7 @@ class Keys:
         return live, [grant for grant in grants if grant.gallery_id not in galleries]
 
     def _bind_format_1_keys(self) -> None:
-        """Those knew only their gallery's name, and go to the gallery that has it now."""
+        """Bind each key of format 1, which held only a name, to the gallery that has that name."""
         for id, record in self._store.records("keys").items():
             if "gallery_id" not in record:
                 with suppress(GalleryNotFound):

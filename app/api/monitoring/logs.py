@@ -1,4 +1,4 @@
-"""One JSON object a line on standard error, with no names, faces or keys."""
+"""Writes the log to standard error as one JSON object a line, with no names, faces or keys."""
 
 import json
 import logging
@@ -8,7 +8,10 @@ from pathlib import PurePath
 
 
 class JsonLines(logging.Formatter):
-    """Writes the message as `event`, beside whatever was passed as `extra={"fields": ...}`."""
+    """Writes the message as `event`, beside whatever was passed as `extra={"fields": ...}`.
+
+    Libraries' JSON formatters write an exception's text, which may quote a name or key.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         line = {
@@ -18,7 +21,6 @@ class JsonLines(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            # An exception's text may quote a label or a key; its type and place cannot.
             line["exception"] = type(error).__name__
             line["stack"] = [
                 f"{'/'.join(PurePath(frame.filename).parts[-2:])}:{frame.lineno} {frame.name}"
@@ -34,5 +36,5 @@ def set_up_logs(level: str) -> None:
     logging.captureWarnings(True)
     for package in ("app", "model", "storage"):
         logging.getLogger(package).setLevel(level.upper())
-    logging.getLogger("app.cli").setLevel(logging.INFO)  # starts and stops are always told
+    logging.getLogger("app.cli").setLevel(logging.INFO)  # starts and stops are always logged
     logging.getLogger("python_multipart").setLevel(logging.ERROR)  # it quotes bad uploads

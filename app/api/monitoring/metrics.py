@@ -1,17 +1,11 @@
-"""Prometheus metrics. No label's value is ever a person's name or comes from a request."""
+"""Keeps the Prometheus metrics. No label's value is a person's name or comes from a request."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 
-from prometheus_client import (
-    CollectorRegistry,
-    Counter,
-    Histogram,
-    Metric,
-    ProcessCollector,
-    generate_latest,
-)
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client import ProcessCollector, generate_latest
+from prometheus_client.core import CollectorRegistry, Counter, GaugeMetricFamily, Histogram, Metric
 
 from app.api.pools import Pools
 from app.api.uploads.budget import UploadBudget
@@ -19,25 +13,19 @@ from app.service.results import Enrolment
 from app.service.service import Service
 from storage.errors import StorageError
 
-SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 
 class Metrics:
     def __init__(self, service: Service, pools: Pools, upload_budget: UploadBudget) -> None:
         self._service, self._pools, self._upload_budget = service, pools, upload_budget
         self._registry = registry = CollectorRegistry()
-        self._requests = Counter(
-            "facecca_requests", "Requests", ["method", "route", "status"], registry=registry
-        )
-        self._faces = Counter(
-            "facecca_faces", "Faces by outcome", ["task", "outcome"], registry=registry
-        )
-        self._latency = Histogram(
-            "facecca_request_seconds", "Latency", ["route"], registry=registry, buckets=SECONDS
-        )
-        self._stages = Histogram(
-            "facecca_stage_seconds", "Time by stage", ["stage"], registry=registry, buckets=SECONDS
-        )
+        counter = partial(Counter, registry=registry)
+        histogram = partial(Histogram, registry=registry, buckets=BUCKET_SECONDS)
+        self._requests = counter("facecca_requests", "Requests", ["method", "route", "status"])
+        self._faces = counter("facecca_faces", "Faces by outcome", ["task", "outcome"])
+        self._latency = histogram("facecca_request_seconds", "Latency", ["route"])
+        self._stages = histogram("facecca_stage_seconds", "Time by stage", ["stage"])
         ProcessCollector(registry=registry)
         registry.register(self)
 
@@ -61,7 +49,7 @@ class Metrics:
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        """The gauges, read at the moment of a scrape."""
+        """Yield the gauges, which are read at the moment of a scrape."""
         people = GaugeMetricFamily("facecca_gallery_people", "People", labels=["gallery"])
         faces = GaugeMetricFamily("facecca_gallery_faces", "Stored faces", labels=["gallery"])
         with suppress(StorageError):  # the other metrics matter most when the database is away
@@ -71,7 +59,7 @@ class Metrics:
         pending = GaugeMetricFamily(
             "facecca_pending", "Requests in work or queued", labels=["lane"]
         )
-        for pool in self._pools.lanes:
+        for pool in self._pools.all:
             pending.add_metric([pool.name], pool.pending)
         buffered = self._upload_budget.capacity - self._upload_budget.free
         yield from (people, faces, pending)

@@ -13,7 +13,7 @@ from app.api.monitoring.metrics import Metrics
 from model.timing import record_stages
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
-ROUTINE = ("/health", "/health/live", "/metrics")  # polled, so logged only when they fail
+POLLED_ROUTES = ("/health", "/health/live", "/metrics")  # polled, so logged only when they fail
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class MetricsMiddleware:
         # The route's template, because the path itself may hold a name or a key.
         route = getattr(scope.get("route"), "path", "other")
         self._metrics.count_request(scope["method"], route, status, seconds, state["stages"])
-        if status >= 400 or route not in ROUTINE:
+        if status >= 400 or route not in POLLED_ROUTES:
             fields = {
                 "request_id": state["request_id"],
                 "method": scope["method"],

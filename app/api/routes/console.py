@@ -1,4 +1,4 @@
-"""The console's files, open to all: they hold no data, and the page asks for the key."""
+"""Serves the console's files to anyone: they hold no data, and the page asks for the key."""
 
 from pathlib import Path
 

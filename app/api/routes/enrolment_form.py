@@ -1,4 +1,4 @@
-"""The photos of one enrolment, each prepared as it arrives and then all stored together.
+"""Reads an enrolment's form, prepares each photo as it arrives, and then stores them together.
 
 A request may therefore be far larger than memory, and still be one change.
 """
@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import AsyncIterator
 from functools import partial
 
+from app.api.body import read_parts
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.api.uploads.multipart import Part
@@ -14,8 +15,8 @@ from app.service.enrolment import Photo
 from app.service.results import Enrolment
 from model.options import DetectOptions
 
-KEPT_PER_PHOTO = 32 * 1024  # its crop and views, until the change is made
-LONGEST_FIELD = 1024
+KEPT_BYTES_PER_PHOTO = 32 * 1024  # its crop and views, until the change is made
+MAX_LABEL_BYTES = 1024
 
 
 async def enrol(request: ApiRequest, options: DetectOptions) -> Enrolment:
@@ -23,15 +24,15 @@ async def enrol(request: ApiRequest, options: DetectOptions) -> Enrolment:
     prepared, labels = [], set[str]()
     async for photo in _labelled(request):
         if photo.label not in labels:  # refuse a bad label before the slow work
-            await request.bulk(partial(request.gallery.check_label, photo.label))
+            await request.run_bulk(partial(request.gallery.check_label, photo.label))
             labels.add(photo.label)
         prepared.append(await request.prepare(photo, options))
-        request.upload.hold(request.upload.held - max(len(photo.data) - KEPT_PER_PHOTO, 0))
-    return await request.bulk(lambda: request.gallery.enrol(prepared))
+        request.upload.hold(request.upload.held - max(len(photo.data) - KEPT_BYTES_PER_PHOTO, 0))
+    return await request.run_bulk(lambda: request.gallery.enrol(prepared))
 
 
 async def _labelled(request: ApiRequest) -> AsyncIterator[Photo]:
-    """Pair images with labels, in any order; a large upload's as soon as the label is plain."""
+    """Yield each image with its label: at the end, or in a large upload once that is known."""
     labels: list[str] = []
     waiting: deque[tuple[int, Part]] = deque()
     images, assumed_one_label = 0, False
@@ -42,7 +43,7 @@ async def _labelled(request: ApiRequest) -> AsyncIterator[Photo]:
         label = labels[index if index < len(labels) else 0]
         return Photo(label, part.data, part.filename or "")
 
-    async for part in request.parts():
+    async for part in read_parts(request):
         if part.name == "label":
             labels.append(_text(part))
         elif part.name != "images":
@@ -73,7 +74,7 @@ async def _labelled(request: ApiRequest) -> AsyncIterator[Photo]:
 
 def _text(part: Part) -> str:
     try:
-        if len(part.data) <= LONGEST_FIELD:
+        if len(part.data) <= MAX_LABEL_BYTES:
             return part.data.decode()
     except UnicodeDecodeError:
         raise ApiError(422, "bad_label", "A label must be text in UTF-8.") from None

@@ -11,6 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
+from app.api.body import is_multipart
 from app.api.errors import invalid, too_large
 from app.api.inputs import BINARY, takes
 from app.api.request import ApiRequest
@@ -18,7 +19,7 @@ from app.resources import MEGABYTE
 from app.service.results import Audit, GallerySummary, ModelReport, ModelSummary
 from storage.errors import DiskFailure
 
-BYTES_PER_CHECK = 8 * MEGABYTE  # of an upload, between two checks that its key still works
+BYTES_PER_KEY_CHECK = 8 * MEGABYTE  # so that revoking a key ends a long upload
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Galleries"])
 
@@ -26,15 +27,12 @@ router = APIRouter(route_class=AuthenticatedRoute, tags=["Galleries"])
 @router.get("/galleries")
 @allow("manage", gallery=False)
 async def list_galleries(request: ApiRequest) -> schemas.Galleries:
-    """The galleries that this key may use."""
+    """List the galleries that this key may use."""
     service, gallery = request.context.service, request.gallery
     if request.grant.gallery is None:
-        return schemas.Galleries.model_validate(
-            {"galleries": await request.run_io(service.galleries)}
-        )
-    return schemas.Galleries(
-        galleries=[_listed(gallery.name, await request.run_io(gallery.summary))]
-    )
+        return schemas.Galleries(galleries=await request.run_io(service.galleries))
+    own = _listed(gallery.name, await request.run_io(gallery.summary))
+    return schemas.Galleries(galleries=[own])
 
 
 @router.put(
@@ -45,7 +43,7 @@ async def list_galleries(request: ApiRequest) -> schemas.Galleries:
 async def create_gallery(request: ApiRequest, name: str, response: Response) -> GallerySummary:
     """Make an empty gallery, with a model of its own."""
     service = request.context.service
-    if not await request.run_io(lambda: service.create_gallery(name)):
+    if not await request.run_io(service.create_gallery, name):
         response.status_code = 200
     return _listed(name, await request.run_io(lambda: service.gallery(name).summary()))
 
@@ -64,17 +62,17 @@ async def erase_gallery(request: ApiRequest, name: str) -> None:
 @router.get("/model")
 @allow("manage")
 async def show_model(request: ApiRequest) -> ModelReport:
-    """What the gallery's model has learned, and how often it expects to be wrong."""
+    """Show what the gallery's model has learned, and how often it expects to be wrong."""
     return await request.run_io(request.gallery.report)
 
 
 @router.get("/model/audit")
 @allow("manage")
 async def audit_gallery(request: ApiRequest) -> Audit:
-    """Faces that are probably mislabelled, and people who are probably enrolled twice."""
+    """Find faces that are probably mislabelled, and people who are probably enrolled twice."""
     pools = request.context.pools
     async with pools.audits.of(request.gallery.id):
-        return await request.bulk(request.gallery.audit, pools.whole_gallery_jobs)
+        return await request.run_bulk(request.gallery.audit, pools.whole_gallery_jobs)
 
 
 @router.get(
@@ -84,16 +82,13 @@ async def audit_gallery(request: ApiRequest) -> Audit:
 )
 @allow("manage")
 async def back_up(request: ApiRequest) -> StreamingResponse:
-    """The gallery as one archive. It holds faces and names: keep it as safe as the data folder."""
+    """Download the gallery as a zip. It holds faces and names: keep it as safe as the data."""
     pieces = _download(request, await request.run_io(request.gallery.backup))
     disposition = f'attachment; filename="facecca-{request.gallery.name}.zip"'
     return StreamingResponse(pieces, 200, {"Content-Disposition": disposition}, "application/zip")
 
 
-@router.post(
-    "/restore",
-    openapi_extra=takes(whole="application/octet-stream"),
-)
+@router.post("/restore", openapi_extra=takes(whole="application/octet-stream"))
 @allow("manage")
 async def restore(
     request: ApiRequest,
@@ -102,7 +97,7 @@ async def restore(
     ] = False,
 ) -> ModelSummary:
     """Load a backup, sent as the whole body, into an empty gallery."""
-    if request.is_multipart:
+    if is_multipart(request):
         raise invalid("Send the archive as the whole body: `curl -X POST -T backup.zip`.")
     settings, pools = request.context.settings, request.context.pools
     folder = None if settings.database_url else settings.data
@@ -113,7 +108,7 @@ async def restore(
             with tempfile.TemporaryFile(dir=folder) as file:
                 await _spool(request, file, settings.max_restore_mb * MEGABYTE)
                 load = partial(request.gallery.restore, file, replace=replace)
-                return await request.bulk(load, pools.whole_gallery_jobs)
+                return await request.run_bulk(load, pools.whole_gallery_jobs)
     except OSError as error:
         raise DiskFailure(f"The archive cannot be kept on disk: {error.strerror}.") from error
 
@@ -135,7 +130,7 @@ async def _spool(request: ApiRequest, file: IO[bytes], limit: int) -> None:
             raise too_large("An archive", limit, "Raise FACECCA_MAX_RESTORE_MB.")
         if file.tell() >= next_check:
             await request.run_io(request.gallery.check_access)
-            next_check += BYTES_PER_CHECK
+            next_check += BYTES_PER_KEY_CHECK
         await asyncio.to_thread(file.write, chunk)
         request.upload.hold(0)
     file.seek(0)

@@ -1,4 +1,4 @@
-"""Routes for whoever runs the service: probes and metrics."""
+"""Routes for whoever runs the service: health checks and metrics."""
 
 import asyncio
 
@@ -18,9 +18,9 @@ open_router = APIRouter(tags=["Operations"])
 
 @open_router.get("/health")
 async def health(request: Request) -> schemas.Health:
-    """Ready to answer? 503 while the database is out of reach. Needs no key."""
+    """Tell whether the service is ready: 503 while the database is out of reach. Needs no key."""
     service: Service = request.app.state.context.service
-    if not await asyncio.to_thread(service.ready):  # in no lane: being busy is not being ill
+    if not await asyncio.to_thread(service.ready):  # in no pool, so load cannot fail it
         message = "The store cannot be reached. The service recovers by itself once it can."
         raise ApiError(503, "storage_unavailable", message, engine=service.engine.name)
     return await alive(request)
@@ -28,13 +28,13 @@ async def health(request: Request) -> schemas.Health:
 
 @open_router.get("/health/live")
 async def alive(request: Request) -> schemas.Health:
-    """Is the process alive, whatever the database is doing? Needs no key."""
+    """Tell whether the process is alive, whatever the database is doing. Needs no key."""
     service: Service = request.app.state.context.service
     return schemas.Health(engine=service.engine.name, notice=service.notice)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(request: ApiRequest) -> PlainTextResponse:
-    """Metrics in Prometheus's text format."""
+    """Report the metrics in Prometheus's text format."""
     text = await request.run_io(request.context.metrics.render)
     return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

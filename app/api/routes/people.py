@@ -21,7 +21,7 @@ async def list_people(
     limit: Annotated[int, Query(ge=0, le=100_000)] = 100,
     search: Annotated[str, Query(description="Only labels that hold this, in any case.")] = "",
 ) -> schemas.People:
-    """The people, in order of label. `total` counts all who fit the search."""
+    """List the people in order of label. `total` counts all who fit the search."""
 
     def listing() -> schemas.People:
         page = request.gallery.people(offset, limit, containing=search)
@@ -41,8 +41,8 @@ async def list_people(
 @router.get("/people/{label}")
 @allow("manage")
 async def show_person(request: ApiRequest, label: str) -> StoredPerson:
-    """One person's metadata and faces."""
-    return await request.run_io(lambda: request.gallery.person(label))
+    """Show one person's metadata and faces."""
+    return await request.run_io(request.gallery.person, label)
 
 
 @router.patch("/people/{label}")
@@ -50,9 +50,11 @@ async def show_person(request: ApiRequest, label: str) -> StoredPerson:
 async def change_person(request: ApiRequest, label: str, change: PersonChange) -> StoredPerson:
     """Rename a person, replace their metadata, or merge them into another."""
     return await request.run_io(
-        lambda: request.gallery.update_person(
-            label, new_label=change.label, metadata=change.metadata, merge=change.merge
-        )
+        request.gallery.update_person,
+        label,
+        new_label=change.label,
+        metadata=change.metadata,
+        merge=change.merge,
     )
 
 
@@ -60,7 +62,7 @@ async def change_person(request: ApiRequest, label: str, change: PersonChange) -
 @allow("manage")
 async def erase_person(request: ApiRequest, label: str) -> None:
     """Remove a person's name, crops and features from every file."""
-    await request.run_io(lambda: request.gallery.delete_person(label))
+    await request.run_io(request.gallery.delete_person, label)
 
 
 @router.get(
@@ -70,21 +72,19 @@ async def erase_person(request: ApiRequest, label: str) -> None:
 )
 @allow("manage")
 async def show_face(request: ApiRequest, id: str) -> Response:
-    """The stored crop of one face."""
-    return Response(
-        await request.run_io(lambda: request.gallery.face_image(id)), media_type="image/jpeg"
-    )
+    """Download the stored crop of one face, as a JPEG."""
+    return Response(await request.run_io(request.gallery.face_image, id), media_type="image/jpeg")
 
 
 @router.patch("/faces/{id}")
 @allow("manage")
 async def move_face(request: ApiRequest, id: str, change: FaceChange) -> StoredFace:
     """Give one face to another person."""
-    return await request.run_io(lambda: request.gallery.move_face(id, change.label))
+    return await request.run_io(request.gallery.move_face, id, change.label)
 
 
 @router.delete("/faces/{id}", status_code=204)
 @allow("manage")
 async def erase_face(request: ApiRequest, id: str) -> None:
     """Remove one face. A person who is left with neither faces nor metadata goes too."""
-    await request.run_io(lambda: request.gallery.delete_face(id))
+    await request.run_io(request.gallery.delete_face, id)

@@ -1,4 +1,4 @@
-"""Routes that look at a photo."""
+"""Routes that take photos: enrol, identify, verify and detect."""
 
 from dataclasses import asdict, replace
 from functools import partial
@@ -8,13 +8,14 @@ from fastapi import APIRouter, Query
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.errors import ApiError, invalid
+from app.api.body import is_multipart, read_file, read_form
+from app.api.errors import ApiError, invalid, validated
 from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, VerifyForm, takes
-from app.api.request import ApiRequest, validated
+from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
 from app.service.results import Enrolment, Identification, Verification
 
-PAST_A_LIMIT = {"image_too_large", "too_many_faces", "person_full"}
+LIMIT_CODES = {"image_too_large", "too_many_faces", "person_full"}
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 
@@ -32,7 +33,7 @@ async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
     if not enrolment.enrolled:
         codes = [rejected.code for rejected in enrolment.rejected]
         raise ApiError(
-            413 if PAST_A_LIMIT.issuperset(codes) else 422,
+            413 if LIMIT_CODES.issuperset(codes) else 422,
             codes[0] if len(set(codes)) == 1 else "no_usable_image",
             enrolment.rejected[0].message
             if len(codes) == 1
@@ -42,10 +43,7 @@ async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
     return enrolment
 
 
-@router.post(
-    "/identify",
-    openapi_extra=takes(ImageForm, whole="image/*"),
-)
+@router.post("/identify", openapi_extra=takes(ImageForm, whole="image/*"))
 @allow("identify")
 async def identify(
     request: ApiRequest,
@@ -53,7 +51,7 @@ async def identify(
     top: Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")] = 3,
     false_match_rate: Rate = None,
 ) -> Identification:
-    """Who is in this photo? Faces come largest first, and a stranger's `label` is null.
+    """Name the people in a photo. Faces come largest first, and a stranger's `label` is null.
 
     An identify-only key gets no candidate but the one that matched.
     """
@@ -66,12 +64,12 @@ async def identify(
 async def verify(
     request: ApiRequest, options: DetectQuery, false_match_rate: Rate = None
 ) -> Verification:
-    """Is the face in `image` the one in `other`, or the person enrolled as `label`?
+    """Tell whether the face in `image` is the one in `other`, or the person enrolled as `label`.
 
     For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
     """
     rate = _permitted_rate(request, false_match_rate)
-    form = validated(VerifyForm, await request.fields(files=2))
+    form = validated(VerifyForm, await read_form(request, files=2))
     if bool(form.other) == bool(form.label):
         raise invalid("Send `image` with either `other` or `label`.")
     options = replace(options, face="auto" if options.face is None else options.face, required=True)
@@ -92,7 +90,7 @@ async def verify(
 @router.post("/detect", openapi_extra=takes(ImageForm, whole="image/*"))
 @allow("identify", gallery=False)
 async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedFaces:
-    """Where the faces are, largest first, and how good each is for recognition."""
+    """Find a photo's faces, largest first, and rate how good each is for recognition."""
     faces = [
         schemas.Detected(
             box=face.box,
@@ -106,7 +104,7 @@ async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedF
 
 
 def _permitted_rate(request: ApiRequest, rate: float | None) -> float | None:
-    """An identify-only key may only tighten the rate, or strangers' photos would draw out names."""
+    """Refuse an identify-only key a looser rate, with which strangers' photos would get names."""
     loosest = request.context.service.rate
     if rate is not None and rate > loosest and not request.grant.allows("manage"):
         message = f"An identify-only key may ask for a false_match_rate of {loosest:g} at most."
@@ -115,8 +113,8 @@ def _permitted_rate(request: ApiRequest, rate: float | None) -> float | None:
 
 
 async def _image(request: ApiRequest) -> bytes:
-    if request.is_multipart:
-        return validated(ImageForm, await request.fields(files=1)).image
-    if image := await request.whole_image():
+    if is_multipart(request):
+        return validated(ImageForm, await read_form(request, files=1)).image
+    if image := await read_file(request):
         return image
     raise invalid("Send a photo as the form field `image`, or as the whole body.")

@@ -1,1 +1,1 @@
-"""Connections: accepting them, and closing those that stall."""
+"""Accepts connections, and closes those that stall."""

@@ -1,4 +1,4 @@
-"""One HTTP connection, which can tell how long its client has kept the server waiting."""
+"""Tracks how long the client of one HTTP connection has kept the server waiting."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -14,7 +14,7 @@ Wait = Literal["headers", "download", "keep_alive"]
 
 
 class HttpConnection(H11Protocol):
-    """uvicorn's h11 protocol. Its httptools one drops the body of a request with `Upgrade: h2c`."""
+    """Extends uvicorn's h11 protocol, as its httptools one drops a body after `Upgrade: h2c`."""
 
     waiting_for: Wait | None = "headers"
     """None during a request, whose upload has a timeout of its own."""

@@ -108,7 +108,7 @@ class HttpServer(uvicorn.Server):
             client.close()
 
     def _waiting(self) -> Iterator[tuple[HttpConnection, Wait]]:
-        """The connections whose clients must act next. A WebSocket is never one of them."""
+        """Yield the connections whose clients must act next. A WebSocket is never one of them."""
         now = self._loop.time()
         for connection in list(self.server_state.connections):
             if isinstance(connection, HttpConnection):

@@ -13,9 +13,9 @@ from contextlib import asynccontextmanager
 from model.errors import BadImage
 from model.imaging.picture import Header, read_header
 
-SMALL_PIXELS = 2_500_000  # a video frame, which never waits for a large image
+MAX_SMALL_PIXELS = 2_500_000  # a video frame, which never waits for a large image
 SMALL_JPEG_BYTES = 128 * 1024  # its header is read sooner than a thread would start
-SCARCE_BYTES = 1 << 30
+LOW_MEMORY_BYTES = 1 << 30
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's options for mallopt
 
 
@@ -25,15 +25,18 @@ def tune_allocator(decoding_bytes: int | None) -> None:
         return
     mallopt = ctypes.CDLL(None).mallopt
     mallopt(M_ARENA_MAX, 1)  # or each thread keeps as much as the largest image it ever decoded
-    if decoding_bytes and decoding_bytes < SCARCE_BYTES:
+    if decoding_bytes and decoding_bytes < LOW_MEMORY_BYTES:
         # Give large blocks back at once. Keeping them for reuse is faster, but the next image may
         # need blocks of other sizes, and the process would then hold both.
         mallopt(M_MMAP_THRESHOLD, 1 << 20)
         mallopt(M_TRIM_THRESHOLD, 8 << 20)
 
 
-class Budget:
-    """An amount that is lent in order of arrival. A request for more than all of it goes alone."""
+class WeightedSemaphore:
+    """Lends amounts in order of arrival. A request for more than the total goes alone.
+
+    The semaphores of asyncio and anyio lend only one unit at a time.
+    """
 
     def __init__(self, total: int) -> None:
         self.total = self._free = total
@@ -56,15 +59,15 @@ class Budget:
 
 
 class Decoding:
-    """The pixels, and the bytes of memory, that the images being decoded may take together.
+    """Limits the pixels, and the bytes of memory, of the images that are decoded together.
 
     Small images have another sixteenth of that memory to themselves.
     """
 
     def __init__(self, pixels: int, memory: int | None = None) -> None:
-        self._pixels = Budget(pixels)
-        self._large = Budget(memory or sys.maxsize)
-        self._small = Budget(self._large.total // 16)
+        self._pixels = WeightedSemaphore(pixels)
+        self._large = WeightedSemaphore(memory or sys.maxsize)
+        self._small = WeightedSemaphore(self._large.total // 16)
 
     @asynccontextmanager
     async def room_for(self, *images: bytes) -> AsyncIterator[None]:
@@ -75,10 +78,10 @@ class Decoding:
         pixels = sum(each.pixels for each in headers if not each.is_baseline_jpeg)
         memory = max((each.memory for each in headers), default=0)
         is_small = memory <= self._small.total and all(
-            each.pixels <= SMALL_PIXELS for each in headers
+            each.pixels <= MAX_SMALL_PIXELS for each in headers
         )
         async with (
-            self._pixels.hold(pixels if pixels > SMALL_PIXELS else 0),
+            self._pixels.hold(pixels if pixels > MAX_SMALL_PIXELS else 0),
             (self._small if is_small else self._large).hold(memory),
         ):
             yield

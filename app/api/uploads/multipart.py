@@ -1,4 +1,4 @@
-"""multipart/form-data as a stream of parts in memory.
+"""Parses multipart/form-data into a stream of parts in memory.
 
 Starlette's reader would put large photos in temporary files, and accepts a body cut short.
 """
@@ -7,6 +7,7 @@ import io
 from collections import deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Any
 
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
@@ -21,23 +22,15 @@ class Part:
     data: bytes
 
 
-async def read_parts(
+async def parse_parts(
     chunks: AsyncIterator[bytes], boundary: bytes, max_part_bytes: int
 ) -> AsyncIterator[Part]:
-    """Each part as soon as it is whole. Raises after the last one if the body ends early."""
+    """Yield each part once it is whole. Raises after the last one if the body ends early."""
     collector = _Collector(max_part_bytes)
+    names = [name for name in vars(_Collector) if name.startswith("on_")]
+    callbacks: Any = {name: getattr(collector, name) for name in names}
     try:
-        parser = MultipartParser(
-            boundary,
-            {
-                "on_header_field": collector.on_header_field,
-                "on_header_value": collector.on_header_value,
-                "on_header_end": collector.on_header_end,
-                "on_part_data": collector.on_part_data,
-                "on_part_end": collector.on_part_end,
-                "on_end": collector.on_end,
-            },
-        )
+        parser = MultipartParser(boundary, callbacks)
         async for chunk in chunks:
             parser.write(chunk)
             while collector.parts:

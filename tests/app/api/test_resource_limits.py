@@ -63,7 +63,7 @@ def test_only_so_many_pixels_are_decoded_at_once(side, options, at_once):
 
 def test_memory_held_by_requests_in_work_turns_newcomers_away():
     upload_budget = UploadBudget(capacity=100, timeout=30)
-    with upload_budget.body(None) as first, upload_budget.body(None) as second:
+    with upload_budget.track(None) as first, upload_budget.track(None) as second:
         first.hold(70)
         with pytest.raises(ApiError) as refused:
             second.hold(31)

@@ -1,4 +1,4 @@
-"""CompreFace's routes that look at a photo: recognise, detect and verify."""
+"""CompreFace's routes that take a photo and store nothing: recognise, detect and verify."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -44,7 +44,7 @@ async def detect(request: ApiRequest) -> Json:
 @allow("manage")  # the answer names the image's subject, match or no match
 async def verify_example(request: ApiRequest, image_id: str) -> Json:
     [image], options = await read_images(request, "file")
-    subject = {"subject": await request.run_io(partial(request.gallery.label_of, image_id))}
+    subject = {"subject": await request.run_io(request.gallery.label_of, image_id)}
     faces = await request.analyse(image, replace(options.detection(request), required=True))
     verify = partial(request.gallery.verify_face, face_id=image_id)
     result = [each | subject for each in await _verified(request, faces, verify, options)]
@@ -67,7 +67,7 @@ async def verify(request: ApiRequest) -> Json:
 
 
 def _subjects(face: Identified, threshold: float) -> list[Json]:
-    """Viseron takes the first without looking, so there is one even if names are withheld."""
+    """List a face's candidates. There is always one, as Viseron takes the first unchecked."""
     return [
         {
             "subject": candidate.label,
