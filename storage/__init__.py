@@ -1,1 +1,1 @@
-"""Records to npz and back. Knows nothing of HTTP or mathematics."""
+"""Stores galleries as npz records, in files or PostgreSQL. It knows no HTTP or mathematics."""

@@ -1,42 +1,42 @@
-"""Reading a zip file from outside, in little memory whatever sizes it claims."""
+"""Reads an untrusted zip in little memory. `zipfile` alone believes the sizes that it claims."""
 
 import io
 import shutil
 from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
-CHUNK = 2**18
-LARGEST_IN_MEMORY = 4 * 2**20
-MOST_REWINDS = 8  # opening a zip takes three, to find its directory and go back to its start
+CHUNK_BYTES = 2**18
+MAX_IN_MEMORY_BYTES = 4 * 2**20
+MAX_REWINDS = 8  # opening a zip takes three, to find its directory and go back to its start
 
 
 class DirectoryTooLarge(Exception):
     """The list of a zip's members takes more bytes than allowed."""
 
 
-def open_zip(file: IO[bytes], largest_directory: int) -> ZipFile:
+def open_zip(file: IO[bytes], max_directory_bytes: int) -> ZipFile:
     """Open a zip, or raise DirectoryTooLarge if its directory has more bytes than the limit.
 
     `ZipFile` takes the directory in one read, and then needs ten times as much memory for it.
-    A directory of up to CHUNK bytes is always allowed.
+    A directory of up to CHUNK_BYTES bytes is always allowed.
     """
-    limited = _LimitedReads(file, max(largest_directory, CHUNK))
+    limited = _LimitedReads(file, max(max_directory_bytes, CHUNK_BYTES))
     archive = ZipFile(cast(IO[bytes], limited))
     limited.limit = None  # the members' sizes are known now, and are the caller's to check
     return archive
 
 
 def read_member(archive: ZipFile, member: ZipInfo) -> bytes:
-    """A whole member, whose size the caller has checked. `ZipFile.read` would hold it twice."""
+    """Read a member whose size the caller has checked. `ZipFile.read` would hold it twice."""
     data = io.BytesIO()
     with _open(archive, member) as file:
-        shutil.copyfileobj(file, data, CHUNK)
+        shutil.copyfileobj(file, data, CHUNK_BYTES)
     return data.getvalue()
 
 
 def open_member(archive: ZipFile, member: ZipInfo) -> IO[bytes]:
-    """A member as a seekable file. A large one is unpacked only as it is read."""
-    if member.file_size <= LARGEST_IN_MEMORY:
+    """Open a member as a seekable file. A large one is unpacked only as it is read."""
+    if member.file_size <= MAX_IN_MEMORY_BYTES:
         return io.BytesIO(read_member(archive, member))
     return cast(IO[bytes], _StreamedMember(archive, member))
 
@@ -83,12 +83,12 @@ class _StreamedMember(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         if self._position < self._file.tell():
             self._rewinds += 1
-            if self._rewinds > MOST_REWINDS:
+            if self._rewinds > MAX_REWINDS:
                 raise ValueError("members that overlap")
             self._file.close()
             self._file = _open(self._archive, self._member)
         while gap := self._position - self._file.tell():
-            if not self._file.read(min(gap, CHUNK)):
+            if not self._file.read(min(gap, CHUNK_BYTES)):
                 return b""
         data = self._file.read(size)
         self._position += len(data)

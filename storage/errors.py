@@ -1,4 +1,4 @@
-"""What can go wrong with a store. The messages name files, never people, so they may be logged."""
+"""Defines a store's errors. Their messages name files, never people, so they may be logged."""
 
 
 class StorageError(Exception):

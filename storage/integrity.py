@@ -15,7 +15,7 @@ from storage.store import CHECK_HINT, Change, Damage, GalleryStore, Put
 
 @dataclass
 class Survey:
-    """What the headers of a gallery's records show. The dictionaries are by person id."""
+    """Holds what the headers of a gallery's records show. The dictionaries are by person id."""
 
     entries: dict[str, PersonRecord] = field(default_factory=dict)
     """Each without the faces that a newer record holds too."""
@@ -26,7 +26,7 @@ class Survey:
     """The number of the last change that wrote one of the records."""
 
     def sound_entries(self) -> list[PersonRecord]:
-        """Everyone, or else an error that names every problem."""
+        """Return everyone, or raise Damaged with every problem that was found."""
         if self.problems:
             raise Damaged("\n".join([*self.problems.values(), CHECK_HINT]))
         return list(self.entries.values())

@@ -1,4 +1,4 @@
-"""The container of every record: an uncompressed npz whose `header` array is UTF-8 JSON."""
+"""Reads and writes the form of every record: an uncompressed npz with a `header` of JSON."""
 
 import io
 import json
@@ -44,7 +44,7 @@ class Reader:
         self.header: dict[str, Any] = json.loads(self.array("header").tobytes())
 
     def array(self, name: str) -> NDArray[Any]:
-        """Read-only. Unlike `numpy.load`, it cannot unpickle or allocate more than it has read."""
+        """Read one array, read-only. Unlike `numpy.load`, this trusts no pickle or stated size."""
         member = self._archive.getinfo(f"{name}.npy")
         if member.compress_type != ZIP_STORED:
             raise ValueError("a compressed array")
@@ -57,7 +57,7 @@ class Reader:
 
 @contextmanager
 def reading(source: Source, place: str, newest: int = FORMAT) -> Iterator[Reader]:
-    """Whatever goes wrong inside is damage: a bad zip raises any of a dozen types."""
+    """Open a record. Any error in the block becomes Damaged, as a bad zip raises a dozen types."""
     try:
         with ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as archive:
             reader = Reader(archive)
@@ -72,7 +72,7 @@ def reading(source: Source, place: str, newest: int = FORMAT) -> Iterator[Reader
 
 @lru_cache(maxsize=1024)
 def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    """Cached, since parsing an array's header takes longer than reading a person's arrays."""
+    """Parse an array's header. It is cached, as that takes longer than reading the arrays."""
     read: Any = np.lib.format.read_array_header_1_0  # which numpy leaves untyped
     shape, fortran, dtype = read(io.BytesIO(header))
     return shape, fortran, dtype

@@ -1,4 +1,4 @@
-"""What is stored, to npz and back. `place` names a record in errors."""
+"""Defines what is stored, and converts it to npz and back. `place` names a record in errors."""
 
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
@@ -19,7 +19,7 @@ Uuid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-
 
 @dataclass(frozen=True, slots=True)
 class FaceRecord:
-    """`photo` is the SHA-256 of the file that the face came from, and `box` its place there."""
+    """A stored face. `photo` is the SHA-256 of the file it came from, and `box` its place there."""
 
     id: Uuid
     photo: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -40,7 +40,7 @@ class PersonRecord:
         return [face.id for face in self.faces]
 
     def with_only(self, face_ids: Container[str]) -> "PersonRecord":
-        """The same person, with those of their faces alone."""
+        """Return the same person with only these of their faces."""
         return replace(self, faces=tuple(face for face in self.faces if face.id in face_ids))
 
 
@@ -73,29 +73,29 @@ def encode_person(entry: PersonRecord, crops: Mapping[str, Crop], sequence: int)
         face: {"landmarks": crop.landmarks.tolist(), "finder": crop.finder, "whole": crop.whole}
         for face, crop in crops.items()
     }
-    person = _entries().dump_python(entry)
+    person = _person_adapter().dump_python(entry)
     images = {face: np.frombuffer(crop.image, np.uint8) for face, crop in crops.items()}
     return npz.encode({"sequence": sequence, "person": person, "crops": details}, images)
 
 
 def decode_entry(source: npz.Source, person: str, place: str) -> tuple[PersonRecord, int]:
-    """The entry, and the change that wrote it. No crop is read."""
+    """Read a person without their crops, and the number of the change that wrote the record."""
     with npz.reading(source, place) as record:
-        entry = _entries().validate_python(record.header["person"])
+        entry = _person_adapter().validate_python(record.header["person"])
         if entry.id != person:
             raise Damaged(f"{place} is damaged (it holds another id than its name).")
         return entry, int(record.header["sequence"])
 
 
 def decode_crops(data: bytes, faces: Iterable[str], place: str) -> dict[str, Crop]:
-    """The crops of those faces that the record lists."""
+    """Read the crops of these faces, skipping any that the record does not list."""
     with npz.reading(data, place) as record:
         listed = record.header["crops"]
         return {face: _read_crop(record, face, place) for face in faces if face in listed}
 
 
 def readable_crops(data: bytes | None, faces: Iterable[str]) -> dict[str, Crop]:
-    """The crops of those faces that can still be read from a damaged or missing record."""
+    """Read those crops of these faces that have survived in a damaged or missing record."""
     crops = {}
     with suppress(Damaged), npz.reading(data or b"", "") as record:
         for face in faces:
@@ -105,7 +105,7 @@ def readable_crops(data: bytes | None, faces: Iterable[str]) -> dict[str, Crop]:
 
 
 def decode_person(data: bytes, person: str, place: str) -> tuple[PersonRecord, dict[str, Crop]]:
-    """The whole record, every byte of it checked."""
+    """Read a whole record, checking every byte of it."""
     entry, _ = decode_entry(data, person, place)
     crops = decode_crops(data, entry.face_ids, place)
     if len(crops) != len(entry.faces):
@@ -114,13 +114,13 @@ def decode_person(data: bytes, person: str, place: str) -> tuple[PersonRecord, d
 
 
 def label_key(label: str) -> str:
-    """Equal for labels that differ only by case, which no two people of a gallery may have."""
+    """Fold a label's case. No two people of a gallery may have labels with the same key."""
     # `casefold` would join Weiß and Weiss too.
     return unicodedata.normalize("NFC", label.lower())
 
 
 def label_marker(label: str) -> bytes:
-    """Bytes that a record of this label holds, by which even a damaged one can be told."""
+    """Return the bytes that show a record to have this label, even if it is damaged."""
     return b'"label": ' + TypeAdapter(str).dump_json(label)
 
 
@@ -130,14 +130,12 @@ def encode_views(views: Views) -> bytes:
 
 
 def decode_views(data: bytes | None) -> Views | None:
-    """None if they are missing or damaged, since they can be derived again."""
-    try:
-        with npz.reading(data or b"", "A record of views") as record:
-            views = Views(record.header["fingerprint"], record.header["faces"], _arrays(record))
-            whole = all(len(array) == len(views.faces) for array in views.arrays.values())
-            return views if whole else None
-    except Damaged:
-        return None
+    """Read views, or return None if they are missing or damaged: they can be derived again."""
+    with suppress(Damaged), npz.reading(data or b"", "A record of views") as record:
+        views = Views(record.header["fingerprint"], record.header["faces"], _arrays(record))
+        if all(len(array) == len(views.faces) for array in views.arrays.values()):
+            return views
+    return None
 
 
 def encode_checkpoint(checkpoint: Checkpoint) -> bytes:
@@ -146,12 +144,10 @@ def encode_checkpoint(checkpoint: Checkpoint) -> bytes:
 
 
 def decode_checkpoint(data: bytes | None) -> Checkpoint | None:
-    """None if it is missing or damaged."""
-    try:
-        with npz.reading(data or b"", "model.npz") as record:
-            return Checkpoint(record.header["digest"], _arrays(record))
-    except Damaged:
-        return None
+    """Read a trained model, or return None if it is missing or damaged."""
+    with suppress(Damaged), npz.reading(data or b"", "model.npz") as record:
+        return Checkpoint(record.header["digest"], _arrays(record))
+    return None
 
 
 def _arrays(record: npz.Reader) -> npz.Arrays:
@@ -176,5 +172,5 @@ def _crop(image: bytes, landmarks: list[list[float]], finder: str, whole: bool) 
 
 
 @cache
-def _entries() -> TypeAdapter[PersonRecord]:
+def _person_adapter() -> TypeAdapter[PersonRecord]:
     return TypeAdapter(PersonRecord)

@@ -1,4 +1,4 @@
-"""What the service needs from a store. `files` and `postgres` both provide it."""
+"""Defines what the service needs from a store. `files` and `postgres` both provide it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -14,7 +14,7 @@ STORE_FORMAT = 2
 
 
 class Head(NamedTuple):
-    """One state of one gallery."""
+    """Identifies one state of one gallery."""
 
     gallery_id: str
     sequence: int
@@ -46,13 +46,13 @@ class Change:
     erased_faces: Collection[str] = ()
 
     def erased_markers(self) -> list[bytes]:
-        """Bytes by which even a damaged record shows that it holds something erased."""
+        """List the bytes by which even a damaged record shows that it holds something erased."""
         return [*map(label_marker, self.erased_labels), *map(str.encode, self.erased_faces)]
 
 
 @dataclass(frozen=True)
 class Changes:
-    """What leads up to `head`. If `complete`, it is the whole gallery rather than a difference.
+    """Lists the changes that lead to `head`: the whole gallery if `complete`, else a difference.
 
     Views are None if they are missing or damaged.
     """
@@ -74,7 +74,7 @@ class Damage:
 
 
 class GalleryStore(Protocol):
-    """One gallery's records. Threads may share it.
+    """Reads and writes one gallery's records. Threads may share it.
 
     It stays bound to that very gallery. Once that is deleted it finds no gallery and no record,
     even if another gallery has taken the name.
@@ -85,16 +85,16 @@ class GalleryStore(Protocol):
     """Tells the gallery from every earlier and later one of the same name."""
 
     def head(self) -> Head:
-        """The newest state. It is cheap enough to ask on every request."""
+        """Return the newest state. It is cheap enough to ask on every request."""
 
     def changes(self, since: Head | None) -> Changes:
-        """What leads from an earlier state to the newest. Raises Damaged, naming each cause."""
+        """Return what has changed since a state. Raises Damaged, naming each cause."""
 
     def read(self, person: str) -> bytes | None:
-        """A person's npz record, by id."""
+        """Return the npz record of the person with this id, or None if there is none."""
 
     def place(self, person: str) -> str:
-        """Where a person's record is, in words that a message can start with."""
+        """Say where a person's record is, in words that a message can start with."""
 
     def locked(self) -> AbstractContextManager[Head]:
         """Keep out every other writer of the gallery, in any process."""
@@ -106,12 +106,12 @@ class GalleryStore(Protocol):
         """
 
     def save_views(self, person: str, views: Views, head: Head) -> None:
-        """Ignored if the person changed after `head`, or it could bring back an erased face."""
+        """Save views, unless the person changed after `head`: they might hold an erased face."""
 
     def checkpoint(self) -> bytes | None: ...
 
     def save_checkpoint(self, data: bytes, head: Head) -> None:
-        """Ignored if the gallery changed after `head`, for the same reason."""
+        """Save a trained model, unless the gallery changed after `head`, for the same reason."""
 
     def headers(self) -> Iterator[tuple[str, Source | None]]:
         """Yields the id of everyone who should be there, with their record or None if it is gone.
@@ -120,29 +120,29 @@ class GalleryStore(Protocol):
         """
 
     def set_aside(self, person: str) -> str:
-        """Move a person's record out of the way, inside `locked`, and say where it went."""
+        """Keep a copy of a person's record, inside `locked`, and say where it is."""
 
 
 class Store(Protocol):
-    """All the galleries, and the records that belong to none. Threads may share it."""
+    """Holds all the galleries, and the records that belong to none. Threads may share it."""
 
     def galleries(self) -> dict[str, Head]: ...
 
     def gallery(self, name: str) -> GalleryStore:
-        """The gallery that has this name now. Raises GalleryNotFound."""
+        """Return the gallery that has this name now. Raises GalleryNotFound."""
 
     def create_gallery(self, name: str) -> bool:
-        """False if it was already there."""
+        """Make an empty gallery. Returns False if it was already there."""
 
     def delete_gallery(self, name: str) -> None: ...
 
     def records(self, kind: str) -> Mapping[str, dict[str, Any]]:
-        """Small service-wide JSON records by name, such as hashed keys. Never stale."""
+        """Return one kind of small JSON records by name, such as hashed keys. Never stale."""
 
     def put_record(self, kind: str, name: str, value: dict[str, Any]) -> None: ...
 
     def delete_record(self, kind: str, name: str) -> bool:
-        """False if it was not there."""
+        """Remove a record. Returns False if it was not there."""
 
     def check(self, set_aside: bool = False) -> list[Damage]:
         """Read every irreplaceable byte, and report what is damaged, missing or there twice."""

@@ -1,4 +1,4 @@
-"""The few steps from which every write to the data folder is made. All are private to the owner."""
+"""Provides the steps from which all writes to the data folder are made, private to its owner."""
 
 import errno
 import logging
@@ -106,10 +106,9 @@ def reporting() -> Iterator[None]:
 
 
 def set_aside(path: Path, folder: Path) -> Path:
-    """Move a damaged file into a folder, without overwriting one that was moved there before."""
+    """Copy a damaged file into a folder, under a new name. Only its repair may remove the file."""
     make_folder(folder)
     target = folder / f"{path.stem}.{uuid4().hex[:8]}.npz"
-    path.replace(target)
+    write(target, path.read_bytes())
     sync(folder)
-    sync(path.parent)
     return target

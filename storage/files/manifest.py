@@ -1,4 +1,4 @@
-"""A gallery's `gallery.npz`, which lists who should be there so that a lost record shows."""
+"""Reads and writes `gallery.npz`, which lists a gallery's people so that a lost record shows."""
 
 from pathlib import Path
 from typing import NamedTuple

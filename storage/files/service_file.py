@@ -1,4 +1,4 @@
-"""A data folder's `service.npz`: the small records that belong to no gallery."""
+"""Reads and writes `service.npz`, which holds the small records that belong to no gallery."""
 
 import threading
 from collections.abc import Mapping
@@ -9,22 +9,22 @@ from storage import npz
 from storage.files import disk
 from storage.store import STORE_FORMAT
 
-Named = Mapping[str, dict[str, Any]]
+RecordsByName = Mapping[str, dict[str, Any]]
 
 
 class ServiceFile:
-    """Records by kind and name. They are read once, and written whole at each change."""
+    """Holds records by kind and name. They are read once, and written whole at each change."""
 
     def __init__(self, path: Path) -> None:
-        """Raises Damaged. A file that is not there has no records."""
+        """Read the file, or raise Damaged. A file that is not there has no records."""
         self._path = path
         self._lock = threading.Lock()
-        self._records: dict[str, Named] = {}
+        self._records: dict[str, RecordsByName] = {}
         if (data := disk.read(path)) is not None:
             with npz.reading(data, str(path), STORE_FORMAT) as file:
                 self._records = dict(file.header["records"])
 
-    def of_kind(self, kind: str) -> Named:
+    def of_kind(self, kind: str) -> RecordsByName:
         return self._records.get(kind, {})
 
     def put(self, kind: str, name: str, value: dict[str, Any]) -> None:
@@ -45,7 +45,7 @@ class ServiceFile:
             if not self._path.exists():
                 self._save(self._records)
 
-    def _save(self, records: dict[str, Named]) -> None:
+    def _save(self, records: dict[str, RecordsByName]) -> None:
         temporary = self._path.with_suffix(".tmp")
         with disk.reporting():
             disk.write(temporary, npz.encode({"format": STORE_FORMAT, "records": records}))

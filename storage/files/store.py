@@ -1,4 +1,4 @@
-"""The default store: npz files in a data folder that one process owns."""
+"""Keeps the galleries in a data folder that one process owns."""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -11,23 +11,23 @@ from filelock import FileLock, Timeout
 
 from storage.errors import Damaged, DiskFailure, GalleryNotFound, InUse
 from storage.files import disk
-from storage.files.folder import Folder
+from storage.files.folder import GalleryFolder
 from storage.files.manifest import MANIFEST, Manifest
 from storage.files.service_file import ServiceFile
 from storage.store import CHECK_HINT, Damage, Head
 
 GALLERIES = "galleries"  # the kind of service record that holds each gallery's id, by its name
-DELETED = ".deleted-"
+DELETED_PREFIX = ".deleted-"
 
 
 class FileStore:
-    """A `Store`. It reads nothing until first used, so that a damaged folder can be checked."""
+    """Implements `Store`. It reads nothing until used, so that a damaged folder can be checked."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._galleries = path, path / "galleries"
         self._service_path = path / "service.npz"
         self._service: ServiceFile | None = None
-        self._folders: dict[str, Folder] = {}
+        self._folders: dict[str, GalleryFolder] = {}
         self._lock = threading.RLock()
         self._owner = FileLock(path / "lock", mode=0o600, thread_local=False)
         with disk.reporting():
@@ -48,7 +48,7 @@ class FileStore:
                 heads[name] = folder.head()
         return heads
 
-    def gallery(self, name: str) -> Folder:
+    def gallery(self, name: str) -> GalleryFolder:
         self._opened()
         if folder := self._folders.get(name):
             return folder
@@ -92,7 +92,7 @@ class FileStore:
         with self._lock, disk.reporting():
             found = list(self._open(set_aside))
             if self._service is None:  # the galleries can be read without their ids
-                self._folders = {name: Folder(self._galleries / name, "") for name in self._names()}
+                self._folders = {n: GalleryFolder(self._galleries / n, "") for n in self._names()}
             for _, folder in sorted(self._folders.items()):
                 found += folder.check(set_aside)
         return found
@@ -101,7 +101,7 @@ class FileStore:
         self._owner.release()
 
     def _opened(self) -> ServiceFile:
-        """The service's records, with every gallery's folder known. Raises Damaged."""
+        """Open the store at first use, and return the service's records. Raises Damaged."""
         if self._service is None:
             with self._lock, disk.reporting():
                 problems = [] if self._service else [each.problem for each in self._open(False)]
@@ -136,14 +136,14 @@ class FileStore:
         self._folders = {}
         for name in self._names():
             if name in ids.keys() - deleted:
-                self._folders[name] = Folder(self._galleries / name, ids[name])
+                self._folders[name] = GalleryFolder(self._galleries / name, ids[name])
             else:
                 self._adopt(service, name)
         self._service = service
 
     def _trash(self, gallery_id: str) -> Path:
-        """Where a deleted gallery's folder is until it has been removed."""
-        return self._galleries / f"{DELETED}{gallery_id}"
+        """Return where a deleted gallery's folder waits until it has been removed."""
+        return self._galleries / f"{DELETED_PREFIX}{gallery_id}"
 
     def _names(self) -> set[str]:
         return {folder.name for folder in self._galleries.glob("[a-z0-9]*") if folder.is_dir()}
@@ -159,13 +159,14 @@ class FileStore:
     def _replace_service_file(self) -> str:
         path = self._service_path
         kept = path.exists() and disk.set_aside(path, self._path / "damaged")
+        disk.remove(path)
         ServiceFile(path).create()
         where = f" The old one is kept in {kept}." if kept else ""
         return f"It is written anew, with no keys but the owner's.{where}"
 
     def _adopt(self, service: ServiceFile, name: str) -> None:
         """Give an id to a folder that has none: a new one, or one of format 1."""
-        folder = Folder(self._galleries / name, str(uuid4()))
+        folder = GalleryFolder(self._galleries / name, str(uuid4()))
         service.create()
         folder.adopt()
         service.put(GALLERIES, name, {"id": folder.id})
@@ -174,7 +175,7 @@ class FileStore:
     def _finish_deletions(self, service: ServiceFile) -> None:
         """Remove the files of deleted galleries, which frees a full disk, and then their ids."""
         with self._lock:
-            for deleted in list(self._galleries.glob(f"{DELETED}*")):
+            for deleted in list(self._galleries.glob(f"{DELETED_PREFIX}*")):
                 # The rename must last before the files go, or half a gallery could come back.
                 disk.sync(self._galleries)
                 for path in list(deleted.iterdir()):

@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL that fail quickly and recover by themselves.
+"""Connects to PostgreSQL in a way that fails quickly and recovers by itself.
 
 Nothing here outlives a transaction: no prepared statement, setting or lock. A pooler such as
 PgBouncer may therefore give each transaction to another of the database's sessions.
@@ -20,9 +20,9 @@ from storage.errors import DiskFailure, Unavailable
 T = TypeVar("T")
 Rows = list[tuple[Any, ...]]
 
-QUICK_SECONDS = 5.0
-PATIENT_SECONDS = 60.0
-DEFAULTS = {
+QUICK_TIMEOUT_SECONDS = 5.0
+TIMEOUT_SECONDS = 60.0
+CONNECTION_DEFAULTS = {
     "application_name": "facecca",
     "connect_timeout": "3",
     "target_session_attrs": "primary",  # a standby could answer with a deleted person
@@ -40,14 +40,14 @@ log = logging.getLogger(__name__)
 class _Connection(psycopg.Connection[tuple[Any, ...]]):
     """Gives up on a server that has gone silent, which no setting of the server's can do."""
 
-    patience = QUICK_SECONDS
+    timeout_seconds = QUICK_TIMEOUT_SECONDS
 
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
-        return super().wait(gen, interval, timeout or self.patience)
+        return super().wait(gen, interval, timeout or self.timeout_seconds)
 
 
 class Database:
-    """One connection for each thread that is using it at the moment, kept for the next.
+    """Runs statements, on one connection for each busy thread, which is then kept for the next.
 
     psycopg's pool makes callers wait out an outage and then backs off; a replica should answer 503
     at once, and be back with the first request after the database is.
@@ -55,7 +55,7 @@ class Database:
 
     def __init__(self, url: str) -> None:
         try:
-            self._address = make_conninfo("", **(DEFAULTS | conninfo_to_dict(url)))
+            self._address = make_conninfo("", **(CONNECTION_DEFAULTS | conninfo_to_dict(url)))
         except psycopg.ProgrammingError:
             # Its own message may quote the password.
             raise Unavailable(
@@ -66,7 +66,7 @@ class Database:
         self._reachable = True
 
     def run(self, sql: str, values: Sequence[object] = (), *, quick: bool = False) -> Rows:
-        """One statement: in this thread's transaction, or else alone and safe to repeat.
+        """Run one statement in this thread's transaction, or else alone, when it may be retried.
 
         `quick` is for the small reads with which a request starts. They get less time, and are
         refused if a standby answers them.
@@ -142,7 +142,7 @@ class Database:
 
 
 def _execute(connection: _Connection, sql: str, values: Sequence[object], quick: bool) -> Rows:
-    connection.patience = QUICK_SECONDS if quick else PATIENT_SECONDS
+    connection.timeout_seconds = QUICK_TIMEOUT_SECONDS if quick else TIMEOUT_SECONDS
     try:
         cursor = connection.execute(sql, values or None, binary=bool(values))
         return cursor.fetchall() if cursor.description else []

@@ -1,4 +1,4 @@
-"""One gallery's rows in PostgreSQL. The lock on its own row puts its changes in order."""
+"""Reads and writes one gallery's rows. The lock on its own row puts its changes in order."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from storage.records import PersonRecord, Views
 from storage.store import Change, Changes, Head
 
 PEOPLE_PER_QUERY = 200
-CHANGES_REMEMBERED = 1000  # a replica that is further behind reads the whole gallery again
+MAX_HISTORY_CHANGES = 1000  # a replica that is further behind reads the whole gallery again
 
 HEADS = """
     select g.name, g.token, g.sequence, h.id from facecca_galleries g
@@ -61,7 +61,7 @@ SAVE_CHECKPOINT = f"""
 
 
 class GalleryRows:
-    """A `GalleryStore`."""
+    """Implements `GalleryStore` on PostgreSQL."""
 
     def __init__(self, database: Database, name: str, id: str) -> None:
         self.name, self.id = name, id
@@ -144,7 +144,7 @@ class GalleryRows:
         return "the table facecca_damaged"
 
     def _own_head(self, rows: Sequence[Sequence[object]]) -> Head:
-        """The head that the rows of a query start with, unless this gallery is gone."""
+        """Return the head that a query's rows start with, or raise if this gallery is gone."""
         match rows:
             case [[_, self.id, int(sequence), str() | None as change_id, *_], *_]:
                 return Head(self.id, sequence, change_id)
@@ -162,7 +162,7 @@ class GalleryRows:
         head = Head(self.id, sequence, str(uuid4()))
         self._run("insert into facecca_history values (%s, %s, %s)", self._in_history(head))
         sql = "delete from facecca_history where gallery = %s and sequence < %s"
-        self._run(sql, (self.name, sequence - CHANGES_REMEMBERED))
+        self._run(sql, (self.name, sequence - MAX_HISTORY_CHANGES))
         return head
 
     def _everyone(self) -> tuple[Head, list[tuple[str, bytes | None]]]:

@@ -1,4 +1,4 @@
-"""PostgreSQL's tables, and the steps that bring an older database up to them."""
+"""Defines PostgreSQL's tables, and the steps that bring an older database up to them."""
 
 from psycopg.types.json import Json
 
@@ -57,7 +57,7 @@ def migrate(database: Database) -> None:
 
 
 def _version(database: Database) -> int:
-    """0 for a database with no tables of ours."""
+    """Return the database's format, which is 0 if it has none of our tables."""
     # Asked of the catalogue itself, as a cached answer could predate the lock.
     if not database.run(
         "select 1 from pg_tables "

@@ -1,7 +1,6 @@
-"""The store that replicas share: the same npz records, as rows in PostgreSQL."""
+"""Keeps the galleries in PostgreSQL, so that replicas can share them."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from typing import Any
 from uuid import uuid4
 
@@ -16,15 +15,16 @@ from storage.store import Damage, Head
 
 
 class PostgresStore:
-    """A `Store`."""
+    """Implements `Store`, and creates or upgrades its tables when it is made."""
 
     def __init__(self, url: str) -> None:
         self._database = Database(url)
         self._run = self._database.run
-        with ExitStack() as on_failure:
-            on_failure.callback(self.close)
+        try:
             schema.migrate(self._database)
-            on_failure.pop_all()
+        except BaseException:
+            self.close()
+            raise
 
     def galleries(self) -> dict[str, Head]:
         return {name: Head(*head) for name, *head in self._run(HEADS, quick=True)}

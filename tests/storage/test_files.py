@@ -1,18 +1,19 @@
 import io
+import itertools
 import json
 import os
 import shutil
 import stat
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
 
 from storage import npz
-from storage.errors import Damaged, InUse, NewerFormat
+from storage.errors import Damaged, DiskFailure, InUse, NewerFormat
 from storage.files.store import FileStore
 from storage.records import decode_person, encode_person
-from tests.storage.faults import failing
+from tests.storage.faults import Crash, failing
 from tests.storage.stores import commit, contents, holding, someone
 
 ADA, BOB = someone("Ada", "ab"), someone("Bob")
@@ -126,3 +127,23 @@ def test_stray_files_are_passed_over_but_a_copied_person_is_not(data):
     shutil.copy(file_of(data, ADA), data / "galleries/g/people/copy.npz")
     with closing(FileStore(data)) as store, pytest.raises(Damaged, match=r"copy\.npz"):
         contents(store)
+
+
+@pytest.mark.parametrize("fault", ["crash", "broken"])
+def test_an_interrupted_repair_loses_no_readable_face(data, tmp_path, fault):
+    record = file_of(data, ADA)
+    record.write_bytes(record.read_bytes().replace(b"crop Ada a", b"crop Ada ?"))
+    for step in itertools.count():
+        copy = shutil.copytree(data, tmp_path / str(step))
+        with (
+            closing(FileStore(copy)) as store,
+            suppress(Crash, DiskFailure),
+            failing(step, fault) as steps,
+        ):
+            store.check(set_aside=True)
+        with closing(FileStore(copy)) as store:
+            store.check(set_aside=True)
+            assert contents(store).get("Ada") == [b"crop Ada b\0"], steps
+        assert holding(copy / "galleries/g/damaged", b"crop Ada ?")
+        if len(steps) <= step:
+            break

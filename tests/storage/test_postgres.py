@@ -98,7 +98,7 @@ def test_a_connection_lost_in_a_change_leaves_it_absent(store, url):
 
 
 def test_a_database_that_does_not_answer_times_out(store, url, monkeypatch):
-    monkeypatch.setattr("storage.postgres.database.QUICK_SECONDS", 0.2)
+    monkeypatch.setattr("storage.postgres.database.QUICK_TIMEOUT_SECONDS", 0.2)
     with psycopg.connect(url) as blocker:
         blocker.execute("lock facecca_galleries")
         with pytest.raises(Unavailable):

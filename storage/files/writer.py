@@ -1,0 +1,148 @@
+"""Writes a gallery's folder in an order that keeps each change whole. See docs/storage.md."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from storage import records
+from storage.errors import Damaged
+from storage.files import disk
+from storage.files.manifest import MANIFEST, Manifest
+from storage.records import Views
+from storage.store import Change, Put
+
+
+class FolderWriter:
+    """Makes the writes to one folder. The caller holds a lock, so one temporary name serves all."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.people, self.views = path, path / "people", path / "views"
+        self._staging, self.pending = path / "staging", path / "pending"
+        self.damaged, self._temporary = path / "damaged", path / "write.tmp"
+        self.checkpoint, self.manifest = path / "model.npz", path / MANIFEST
+        self.expected: set[str] = set()  # the ids of everyone who should have a record
+        self.settled = False  # True while no write is left half done
+
+    def commit(self, change: Change, sequence: int) -> dict[str, Views]:
+        """Make a change happen, and return its views by id for `complete`, which must follow."""
+        self.settled = False
+        if change.erases:
+            # Before the change, so that no crash leaves them behind. It frees a full disk too.
+            self.erase_derived(change.drop)
+        self._erase_set_aside(change)
+        views = self._stage(change, sequence)
+        if change.erases:
+            self.erase_derived(views)
+        # This rename is the moment at which the change happens.
+        if _is_one_record(change):
+            self._temporary.replace(self.people / f"{next(iter(views))}.npz")
+        else:
+            self._staging.replace(self.pending)
+        return views
+
+    def complete(self, change: Change, views: dict[str, Views], sequence: int) -> None:
+        """Make a change that has happened durable, and bring the other files into line with it."""
+        someone_new = not self.expected.issuperset(views)
+        self.expected.update(views)
+        self.expected.difference_update(change.drop)
+        if _is_one_record(change):
+            disk.sync(self.people)
+            if someone_new:
+                self.write_manifest(sequence)
+        else:
+            self._finish()
+        self.settled = True
+        for person, derived in views.items():
+            self.write_views(person, derived)
+
+    def settle(self) -> None:
+        """After a crash or a failed write: finish what was decided, and discard what was not."""
+        if self.settled:
+            return
+        disk.make_folder(self.people)
+        disk.make_folder(self.views)
+        disk.remove(self._temporary)
+        disk.remove(self._staging)
+        with suppress(Damaged):  # the survey reports a pending manifest that cannot be read
+            self._finish()
+            disk.sync(self.people)
+            self.settled = True
+
+    def write_views(self, person: str, views: Views) -> None:
+        """Save a person's views if possible. The next start derives any that are missing."""
+        with suppress(OSError):
+            self.replace(self.views / f"{person}.npz", records.encode_views(views), durable=False)
+
+    def write_manifest(self, sequence: int) -> None:
+        self.replace(self.manifest, Manifest(sequence, self.expected, []).encode(), durable=True)
+        disk.sync(self.path)
+
+    def replace(self, path: Path, data: bytes, *, durable: bool) -> None:
+        try:
+            disk.write(self._temporary, data, durable=durable)
+            self._temporary.replace(path)
+        except OSError:
+            self.settled = False
+            raise
+
+    def erase_derived(self, people: Collection[str]) -> None:
+        disk.remove(self.checkpoint)
+        for person in people:
+            disk.remove(self.views / f"{person}.npz")
+        disk.sync(self.views)
+        disk.sync(self.path)
+
+    def _stage(self, change: Change, sequence: int) -> dict[str, Views]:
+        """Write the new records where they do not count yet, and return their views by id."""
+        alone = _is_one_record(change)
+
+        def write(put: Put) -> Views:
+            path = self._temporary if alone else self._staging / f"{put.entry.id}.npz"
+            disk.write(path, records.encode_person(put.entry, put.crops, sequence))
+            return put.views
+
+        try:
+            if not alone:
+                self._staging.mkdir(0o700)
+            views = {put.entry.id: write(put) for put in change.put}
+            if not alone:
+                people = self.expected.union(views).difference(change.drop)
+                manifest = Manifest(sequence, people, list(change.drop))
+                disk.write(self._staging / MANIFEST, manifest.encode())
+                disk.sync(self._staging)
+        except Exception:
+            with suppress(OSError):
+                disk.remove(self._staging)
+            raise
+        return views
+
+    def _finish(self) -> None:
+        """Carry out the pending change. Any part of this may have been done before."""
+        disk.sync(self.path)
+        manifest = self.pending / MANIFEST
+        if manifest.exists():
+            dropped = Manifest.read(manifest).dropped
+            for person in sorted(record_ids(self.pending)):
+                (self.pending / f"{person}.npz").replace(self.people / f"{person}.npz")
+            for person in dropped:
+                disk.remove(self.people / f"{person}.npz")
+            disk.sync(self.people)
+            manifest.replace(self.manifest)
+        disk.remove(self.pending)
+        disk.sync(self.path)
+
+    def _erase_set_aside(self, change: Change) -> None:
+        for path in list(self.damaged.glob("*.npz")):
+            data = path.read_bytes()
+            if any(marker in data for marker in change.erased_markers()):
+                disk.remove(path)
+                disk.sync(self.damaged)
+
+
+def _is_one_record(change: Change) -> bool:
+    return isinstance(change.put, Collection) and len(change.put) == 1 and not change.drop
+
+
+def record_ids(folder: Path) -> set[str]:
+    """List the ids of a folder's records, ignoring hidden files that macOS and editors leave."""
+    return {path.stem for path in folder.glob("[!.]*.npz") if path.name != MANIFEST}
