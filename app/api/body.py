@@ -1,4 +1,4 @@
-"""Reads a request's body as a form or as one file, within the size limits."""
+"""Reads a request's body as a multipart form, and limits its size."""
 
 from collections.abc import AsyncIterator
 
@@ -39,9 +39,3 @@ async def read_form(request: ApiRequest, files: int) -> dict[str, bytes]:
             raise invalid(f"`{part.name[:64]}` is one field too many: send each just once.")
         fields[part.name] = part.data
     return {name: data for name, data in fields.items() if data}
-
-
-async def read_file(request: ApiRequest) -> bytes:
-    """Read a body that is one file."""
-    limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
-    return await request.body()

@@ -33,15 +33,12 @@ async def _detect_options(
     min_face: Annotated[
         int | None,
         Query(
-            ge=SMALLEST_MIN_FACE,
-            le=10_000,
-            description="The narrowest face to look for, in pixels.",
+            ge=SMALLEST_MIN_FACE, le=10_000, description="The narrowest face to find, in pixels."
         ),
     ] = None,
 ) -> DetectOptions:
-    return DetectOptions(
-        detect, min_face or request.context.settings.min_face, parse_face_choice(face)
-    )
+    min_face = min_face or request.context.settings.min_face
+    return DetectOptions(detect, min_face, parse_face_choice(face))
 
 
 DetectQuery = Annotated[DetectOptions, Depends(_detect_options)]

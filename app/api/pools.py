@@ -74,7 +74,7 @@ class Pool:
         work: Callable[[], T],
         tenant: Hashable,
         stages: dict[str, float],
-        permit: Permit | None = None,
+        permit: Permit | None,
     ) -> T:
         """Do the work in a thread, once the tenant's turn has come and the permit is granted."""
         queued, context = perf_counter(), contextvars.copy_context()

@@ -38,7 +38,7 @@ class AppContext:
 
 
 class ApiRequest(Request):
-    """A request whose key has been checked. `app.api.body` reads its forms and files."""
+    """A request whose key has been checked. `app.api.body` reads its forms."""
 
     def __init__(self, request: Request, upload: Upload, grant: Grant, gallery: Gallery) -> None:
         super().__init__(request.scope, upload.receive)

@@ -50,5 +50,4 @@ async def check_unused_body(request: ApiRequest) -> None:
     fields = None
     with suppress(ApiError):
         fields = await request.json()
-    if isinstance(fields, dict):
-        refuse_native_options(fields)
+    refuse_native_options(fields if isinstance(fields, dict) else ())

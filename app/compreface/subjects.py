@@ -59,9 +59,8 @@ async def rename_subject(request: ApiRequest, subject: str) -> Json:
 @router.delete(SUBJECTS + "/{subject}")
 @allow("manage")
 async def delete_subject(request: ApiRequest, subject: str) -> Json:
-    person = await request.run_io(
-        lambda: request.gallery.delete_person(_label(request.gallery, subject))
-    )
+    gallery = request.gallery
+    person = await request.run_io(lambda: gallery.delete_person(_label(gallery, subject)))
     return {"subject": person.label}
 
 
@@ -103,7 +102,10 @@ async def list_examples(request: ApiRequest) -> Json:
     def examples() -> Page[StoredFace]:
         if options.subject is None:
             return request.gallery.faces(start, size)
-        faces = _faces_of(request.gallery, options.subject)
+        try:
+            faces = request.gallery.person(_label(request.gallery, options.subject)).faces
+        except NotFound:
+            faces = []
         return Page(faces[start : start + size], len(faces))
 
     page = await request.run_io(examples)
@@ -168,13 +170,6 @@ async def anything_else(request: ApiRequest) -> None:
 def _label(gallery: Gallery, subject: str) -> str:
     """Return the enrolled spelling of a name given in any case, or else the name as it is."""
     return gallery.find_label(subject) or subject
-
-
-def _faces_of(gallery: Gallery, subject: str) -> list[StoredFace]:
-    try:
-        return gallery.person(_label(gallery, subject)).faces
-    except NotFound:
-        return []
 
 
 def _example(face: StoredFace) -> Json:

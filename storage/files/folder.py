@@ -111,7 +111,7 @@ class GalleryFolder:
             earlier = Manifest.read(writer.manifest) if writer.manifest.exists() else None
             if earlier is None or earlier.people is None:
                 # Views never outlast their person, so those without a record show a lost one.
-                writer.expected = record_ids(writer.people) | record_ids(writer.views)
+                writer.expected = record_ids(writer.people, writer.views)
                 writer.write_manifest(earlier.sequence if earlier else 0)
 
     def check(self, set_aside: bool) -> list[Damage]:
@@ -123,7 +123,7 @@ class GalleryFolder:
                     if path == self._writer.manifest or path.exists():
                         Manifest.read(path)
                 except Damaged as error:
-                    repair = self._rebuild_manifest(path) if set_aside else None
+                    repair = self._writer.rebuild_manifest(path) if set_aside else None
                     found.append(Damage(str(error), repair))
             self._head = None
             self.head()
@@ -159,26 +159,5 @@ class GalleryFolder:
             found.problems[MANIFEST] = problem
         elif writer.settled and not found.problems:
             with suppress(OSError):  # a full disk must not stop the start
-                self._tidy(manifest, found.sequence)
+                writer.tidy(manifest, found.sequence)
         return found
-
-    def _tidy(self, manifest: Manifest, sequence: int) -> None:
-        """List whoever a crash left out of the manifest, and remove views that are nobody's."""
-        writer = self._writer
-        for orphan in record_ids(writer.views) - writer.expected:
-            disk.remove(writer.views / f"{orphan}.npz")
-        if manifest.people != writer.expected:
-            writer.write_manifest(sequence)
-
-    def _rebuild_manifest(self, path: Path) -> str:
-        """Replace a lost manifest by one that lists whoever there is any sign of."""
-        writer = self._writer
-        kept = path.exists() and disk.set_aside(path, writer.damaged)
-        writer.expected = (
-            record_ids(writer.people) | record_ids(writer.pending) | record_ids(writer.views)
-        )
-        writer.replace(path, Manifest(0, writer.expected, []).encode(), durable=True)
-        writer.settled = False
-        writer.settle()
-        writer.erase_derived(())
-        return "It is written anew." + (f" The old one is kept in {kept}." if kept else "")

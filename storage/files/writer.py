@@ -28,11 +28,11 @@ class FolderWriter:
         self.settled = False
         if change.erases:
             # Before the change, so that no crash leaves them behind. It frees a full disk too.
-            self.erase_derived(change.drop)
+            self._erase_derived(change.drop)
         self._erase_set_aside(change)
         views = self._stage(change, sequence)
         if change.erases:
-            self.erase_derived(views)
+            self._erase_derived(views)
         # This rename is the moment at which the change happens.
         if _is_one_record(change):
             self._temporary.replace(self.people / f"{next(iter(views))}.npz")
@@ -56,7 +56,7 @@ class FolderWriter:
             self.write_views(person, derived)
 
     def settle(self) -> None:
-        """After a crash or a failed write: finish what was decided, and discard what was not."""
+        """Finish a committed change, and discard any other, after a crash or a failed write."""
         if self.settled:
             return
         disk.make_folder(self.people)
@@ -67,6 +67,23 @@ class FolderWriter:
             self._finish()
             disk.sync(self.people)
             self.settled = True
+
+    def tidy(self, manifest: Manifest, sequence: int) -> None:
+        """List whoever a crash left out of the manifest, and remove views that are nobody's."""
+        for orphan in record_ids(self.views) - self.expected:
+            disk.remove(self.views / f"{orphan}.npz")
+        if manifest.people != self.expected:
+            self.write_manifest(sequence)
+
+    def rebuild_manifest(self, path: Path) -> str:
+        """Replace a lost manifest by one that lists whoever there is any sign of."""
+        kept = path.exists() and disk.set_aside(path, self.damaged)
+        self.expected = record_ids(self.people, self.pending, self.views)
+        self.replace(path, Manifest(0, self.expected, []).encode(), durable=True)
+        self.settled = False
+        self.settle()
+        self._erase_derived(())
+        return "It is written anew." + (f" The old one is kept in {kept}." if kept else "")
 
     def write_views(self, person: str, views: Views) -> None:
         """Save a person's views if possible. The next start derives any that are missing."""
@@ -85,7 +102,7 @@ class FolderWriter:
             self.settled = False
             raise
 
-    def erase_derived(self, people: Collection[str]) -> None:
+    def _erase_derived(self, people: Collection[str]) -> None:
         disk.remove(self.checkpoint)
         for person in people:
             disk.remove(self.views / f"{person}.npz")
@@ -143,6 +160,6 @@ def _is_one_record(change: Change) -> bool:
     return isinstance(change.put, Collection) and len(change.put) == 1 and not change.drop
 
 
-def record_ids(folder: Path) -> set[str]:
-    """List the ids of a folder's records, ignoring hidden files that macOS and editors leave."""
-    return {path.stem for path in folder.glob("[!.]*.npz") if path.name != MANIFEST}
+def record_ids(*folders: Path) -> set[str]:
+    """List the ids of the records in folders, ignoring hidden files of macOS and editors."""
+    return {p.stem for folder in folders for p in folder.glob("[!.]*.npz") if p.name != MANIFEST}

@@ -47,6 +47,10 @@ DROP = """
     insert into facecca_people select %s, unnest(%s::text[]), %s on conflict (gallery, id) do update
     set (sequence, header, record, views) = (excluded.sequence, null, null, null)
 """
+ERASE_SET_ASIDE = """
+    delete from facecca_damaged using unnest(%s::bytea[]) marker
+    where gallery = %s and position(marker in record) > 0
+"""
 SAVE_VIEWS = f"""
     update facecca_people set views = %s
     where gallery = {THIS_GALLERY} and id = %s and sequence <= %s and {IN_HISTORY}
@@ -113,11 +117,7 @@ class GalleryRows:
         if change.erases:
             self._run("delete from facecca_checkpoints where gallery = %s", (self.name,))
         if markers := change.erased_markers():
-            self._run(
-                "delete from facecca_damaged using unnest(%s::bytea[]) marker "
-                "where gallery = %s and position(marker in record) > 0",
-                (markers, self.name),
-            )
+            self._run(ERASE_SET_ASIDE, (markers, self.name))
         return head
 
     def save_views(self, person: str, views: Views, head: Head) -> None:
@@ -154,11 +154,8 @@ class GalleryRows:
         return self.name, head.sequence, head.change_id
 
     def _next_head(self) -> Head:
-        [(sequence,)] = self._run(
-            "update facecca_galleries set sequence = sequence + 1 where name = %s "
-            "returning sequence",
-            (self.name,),
-        )
+        sql = "update facecca_galleries set sequence = sequence + 1 where name = %s"
+        [(sequence,)] = self._run(f"{sql} returning sequence", (self.name,))
         head = Head(self.id, sequence, str(uuid4()))
         self._run("insert into facecca_history values (%s, %s, %s)", self._in_history(head))
         sql = "delete from facecca_history where gallery = %s and sequence < %s"

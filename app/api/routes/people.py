@@ -1,5 +1,6 @@
 """Routes for people and their stored faces."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -49,13 +50,8 @@ async def show_person(request: ApiRequest, label: str) -> StoredPerson:
 @allow("manage")
 async def change_person(request: ApiRequest, label: str, change: PersonChange) -> StoredPerson:
     """Rename a person, replace their metadata, or merge them into another."""
-    return await request.run_io(
-        request.gallery.update_person,
-        label,
-        new_label=change.label,
-        metadata=change.metadata,
-        merge=change.merge,
-    )
+    update = partial(request.gallery.update_person, metadata=change.metadata, merge=change.merge)
+    return await request.run_io(update, label, new_label=change.label)
 
 
 @router.delete("/people/{label}", status_code=204)

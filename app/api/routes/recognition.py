@@ -8,11 +8,12 @@ from fastapi import APIRouter, Query
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.body import is_multipart, read_file, read_form
+from app.api.body import is_multipart, limit_body, read_form
 from app.api.errors import ApiError, invalid, validated
 from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, VerifyForm, takes
 from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
+from app.resources import MEGABYTE
 from app.service.results import Enrolment, Identification, Verification
 
 LIMIT_CODES = {"image_too_large", "too_many_faces", "person_full"}
@@ -32,12 +33,11 @@ async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
     request.context.metrics.count_enrolment(enrolment)
     if not enrolment.enrolled:
         codes = [rejected.code for rejected in enrolment.rejected]
+        several = "No image was usable. `rejected` gives the reason for each."
         raise ApiError(
             413 if LIMIT_CODES.issuperset(codes) else 422,
             codes[0] if len(set(codes)) == 1 else "no_usable_image",
-            enrolment.rejected[0].message
-            if len(codes) == 1
-            else "No image was usable. `rejected` gives the reason for each.",
+            enrolment.rejected[0].message if len(codes) == 1 else several,
             **asdict(enrolment),
         )
     return enrolment
@@ -115,6 +115,7 @@ def _permitted_rate(request: ApiRequest, rate: float | None) -> float | None:
 async def _image(request: ApiRequest) -> bytes:
     if is_multipart(request):
         return validated(ImageForm, await read_form(request, files=1)).image
-    if image := await read_file(request):
+    limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
+    if image := await request.body():
         return image
     raise invalid("Send a photo as the form field `image`, or as the whole body.")

@@ -36,13 +36,12 @@ async def parse_parts(
             while collector.parts:
                 yield collector.parts.popleft()
     except FormParserError:
-        raise _malformed("The multipart body does not fit its Content-Type header.") from None
-    if not collector.ended:
-        raise _malformed("The multipart body is cut short.")
-
-
-def _malformed(cause: str) -> ApiError:
-    return ApiError(400, "bad_multipart", f"{cause} Nothing was changed. Send it again.")
+        cause = "The multipart body does not fit its Content-Type header."
+    else:
+        if collector.ended:
+            return
+        cause = "The multipart body is cut short."
+    raise ApiError(400, "bad_multipart", f"{cause} Nothing was changed. Send it again.")
 
 
 class _Collector:
