@@ -24,9 +24,7 @@ class Error(Schema):
     boxes: list[Box] = Field(
         default=[], description="The faces found, largest first, if none of them could be used."
     )
-    rejected: list[Rejected] = Field(
-        default=[], description="From `/enroll`: why each image was of no use."
-    )
+    rejected: list[Rejected] = Field(default=[], description="From `/enroll`: why each failed.")
     enrolled: list[Enrolled] = Field(default=[], description="From `/enroll`, and always empty.")
     model: ModelSummary | None = Field(default=None, description="From `/enroll`.")
     engine: str | None = Field(default=None, description="From `/health`.")

@@ -65,11 +65,8 @@ class CompreFaceRoute(AuthenticatedRoute):
 
 def make_router() -> APIRouter:
     """Make a router whose routes follow CompreFace's rules, and stay out of /docs."""
-    return APIRouter(
-        route_class=CompreFaceRoute,
-        dependencies=[Depends(check_unused_body)],
-        include_in_schema=False,
-    )
+    checks = [Depends(check_unused_body)]
+    return APIRouter(route_class=CompreFaceRoute, dependencies=checks, include_in_schema=False)
 
 
 class Options(BaseModel):

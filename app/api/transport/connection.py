@@ -67,9 +67,8 @@ def with_small_writes(app: ASGIApp) -> Callable[[Scope, Receive, Send], Awaitabl
                 body = message.get("body", b"")
                 last = max(0, len(body) - 1) // WRITE_BYTES * WRITE_BYTES
                 for start in range(0, last, WRITE_BYTES):
-                    await send(
-                        {**message, "body": body[start : start + WRITE_BYTES], "more_body": True}
-                    )
+                    piece = body[start : start + WRITE_BYTES]
+                    await send({**message, "body": piece, "more_body": True})
                 message = {**message, "body": body[last:]}
             await send(message)
 

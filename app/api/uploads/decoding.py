@@ -77,9 +77,8 @@ class Decoding:
         headers = [each for each in read if each and each.memory <= self._large.total]
         pixels = sum(each.pixels for each in headers if not each.is_baseline_jpeg)
         memory = max((each.memory for each in headers), default=0)
-        is_small = memory <= self._small.total and all(
-            each.pixels <= MAX_SMALL_PIXELS for each in headers
-        )
+        largest = max((each.pixels for each in headers), default=0)
+        is_small = memory <= self._small.total and largest <= MAX_SMALL_PIXELS
         async with (
             self._pixels.hold(pixels if pixels > MAX_SMALL_PIXELS else 0),
             (self._small if is_small else self._large).hold(memory),

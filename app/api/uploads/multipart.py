@@ -27,8 +27,7 @@ async def parse_parts(
 ) -> AsyncIterator[Part]:
     """Yield each part once it is whole. Raises after the last one if the body ends early."""
     collector = _Collector(max_part_bytes)
-    names = [name for name in vars(_Collector) if name.startswith("on_")]
-    callbacks: Any = {name: getattr(collector, name) for name in names}
+    callbacks: Any = {n: getattr(collector, n) for n in vars(_Collector) if n.startswith("on_")}
     try:
         parser = MultipartParser(boundary, callbacks)
         async for chunk in chunks:

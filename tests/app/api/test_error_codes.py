@@ -10,6 +10,8 @@ from model.errors import UnusablePhoto
 
 ROOT = Path(__file__).parents[3]
 NEVER_SENT = {"folder_in_use", "network_unavailable"}  # these stop a start, before any request
+# CompreFace's codes are sent as numbers, and the others are the command line's own.
+NOT_NATIVE = "app/compreface", "app/cli", "app/photos"
 
 
 def descendants(kind):
@@ -23,7 +25,7 @@ def codes_in_source():
     position[UnusablePhoto.__name__] = 0
     position[ApiError.__name__] = 1
     for path in [*ROOT.glob("app/**/*.py"), *ROOT.glob("model/**/*.py")]:
-        if path.is_relative_to(ROOT / "app/compreface"):  # its codes are sent as numbers
+        if any(path.is_relative_to(ROOT / folder) for folder in NOT_NATIVE):
             continue
         for call in ast.walk(ast.parse(path.read_text())):
             if isinstance(call, ast.Attribute) and ast.unparse(call.value) == "ErrorCode":
