@@ -1,69 +1,30 @@
-"""Lists every `code` that an error of the native API can have."""
+"""Every `code` that an error of the native API can have, and its HTTP status."""
 
-from enum import StrEnum, auto
+from typing import Annotated
 
+from pydantic import Field
+from typing_extensions import TypeAliasType
 
-class ErrorCode(StrEnum):
-    """What went wrong, for a program to read. A later release may add codes."""
+_CODES = {
+    400: "bad_json bad_multipart",
+    401: "missing_key wrong_key",
+    403: "forbidden",
+    404: "not_found gallery_not_found person_not_found face_not_found key_not_found",
+    405: "method_not_allowed",
+    408: "upload_incomplete",
+    409: "label_exists label_case no_faces person_full gallery_not_empty default_gallery",
+    413: "too_large too_many_files image_too_large too_many_faces metadata_too_large "
+    "archive_too_large",
+    422: "invalid_request bad_image bad_label bad_metadata bad_gallery_name bad_archive "
+    "unsupported_rate no_face multiple_faces no_such_face low_quality no_usable_image",
+    500: "damaged_record newer_format internal_error",
+    503: "busy storage_unavailable",
+    507: "disk_failure",
+}
+STATUSES = {code: status for status, codes in _CODES.items() for code in codes.split()}
 
-    # 400
-    BAD_JSON = auto()
-    BAD_MULTIPART = auto()
-
-    # 401, 403
-    MISSING_KEY = auto()
-    WRONG_KEY = auto()
-    FORBIDDEN = auto()
-
-    # 404, 405
-    NOT_FOUND = auto()
-    GALLERY_NOT_FOUND = auto()
-    PERSON_NOT_FOUND = auto()
-    FACE_NOT_FOUND = auto()
-    KEY_NOT_FOUND = auto()
-    METHOD_NOT_ALLOWED = auto()
-
-    # 408
-    UPLOAD_INCOMPLETE = auto()
-
-    # 409
-    LABEL_EXISTS = auto()
-    LABEL_CASE = auto()
-    NO_FACES = auto()
-    PERSON_FULL = auto()
-    GALLERY_NOT_EMPTY = auto()
-    DEFAULT_GALLERY = auto()
-
-    # 413
-    TOO_LARGE = auto()
-    TOO_MANY_FILES = auto()
-    IMAGE_TOO_LARGE = auto()
-    TOO_MANY_FACES = auto()
-    METADATA_TOO_LARGE = auto()
-    ARCHIVE_TOO_LARGE = auto()
-
-    # 422
-    INVALID_REQUEST = auto()
-    BAD_IMAGE = auto()
-    BAD_LABEL = auto()
-    BAD_METADATA = auto()
-    BAD_GALLERY_NAME = auto()
-    BAD_ARCHIVE = auto()
-    UNSUPPORTED_RATE = auto()
-    NO_FACE = auto()
-    MULTIPLE_FACES = auto()
-    NO_SUCH_FACE = auto()
-    LOW_QUALITY = auto()
-    NO_USABLE_IMAGE = auto()
-
-    # 500
-    DAMAGED_RECORD = auto()
-    NEWER_FORMAT = auto()
-    INTERNAL_ERROR = auto()
-
-    # 503
-    BUSY = auto()
-    STORAGE_UNAVAILABLE = auto()
-
-    # 507
-    DISK_FAILURE = auto()
+_SCHEMA = Field(
+    description="What went wrong, for a program to read. A later release may add codes.",
+    json_schema_extra={"enum": [*STATUSES]},
+)
+ErrorCode = TypeAliasType("ErrorCode", Annotated[str, _SCHEMA])

@@ -4,6 +4,7 @@ Start-up and `facecca check` both go through `survey`, so they cannot disagree.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from storage import records
@@ -83,6 +84,8 @@ def _clash(gallery: GalleryStore, older: str, what: str, newer: str) -> str:
 def _repair(gallery: GalleryStore, person: str, found: Survey) -> str:
     """Keep all of a person that is sound and their own, and set aside a copy if that is not all."""
     data, entry = gallery.read(person), found.entries.get(person)
+    with suppress(Damaged):  # a store may keep a copy of the header, and only that may be damaged
+        entry = entry or records.decode_entry(data or b"", person, "")[0]
     crops = records.readable_crops(data, entry.face_ids if entry else ())
     notes, put = [], []
     if entry and person not in found.outdated and (crops or entry.metadata):

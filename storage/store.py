@@ -141,6 +141,9 @@ class Store(Protocol):
 
     def put_record(self, kind: str, name: str, value: dict[str, Any]) -> None: ...
 
+    def replace_record(self, kind: str, name: str, value: dict[str, Any]) -> None:
+        """Like `put_record`, but a record that has been deleted meanwhile stays deleted."""
+
     def delete_record(self, kind: str, name: str) -> bool:
         """Remove a record. Returns False if it was not there."""
 

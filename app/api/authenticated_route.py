@@ -85,7 +85,7 @@ class AuthenticatedRoute(APIRoute):
         """Check the request's key, and find the gallery to which the request stays bound."""
         if not (key := self.key_of(request)):
             hint = "Send a key as `x-api-key` or `Authorization: Bearer`. `facecca key` prints it."
-            raise ApiError(401, "missing_key", hint)
+            raise ApiError("missing_key", hint)
         grant = context.keys.authenticate(key)
         own = _own_gallery(grant, context)
         request.scope["state"]["key_id"] = grant.id

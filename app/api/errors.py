@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
+from app.error_codes import STATUSES
 from app.resources import MEGABYTE
 from app.service import errors as service_errors
 from model import errors as model_errors
@@ -18,21 +19,6 @@ from storage import errors as storage_errors
 
 Form = TypeVar("Form", bound=BaseModel)
 
-STATUSES: dict[type[Exception], int] = {
-    service_errors.Invalid: 422,
-    service_errors.Revoked: 401,
-    service_errors.NotFound: 404,
-    service_errors.Conflict: 409,
-    service_errors.TooLarge: 413,
-    model_errors.UnusablePhoto: 422,
-    model_errors.BadImage: 422,
-    model_errors.ImageTooLarge: 413,
-    model_errors.TooManyFaces: 413,
-    model_errors.UnsupportedRate: 422,
-    storage_errors.GalleryNotFound: 404,
-    storage_errors.Unavailable: 503,
-    storage_errors.DiskFailure: 507,
-}
 EXPECTED = (service_errors.ServiceError, model_errors.ModelError, storage_errors.StorageError)
 
 log = logging.getLogger(__name__)
@@ -41,7 +27,8 @@ log = logging.getLogger(__name__)
 class ApiError(HTTPException):
     """An error to send to the client. `details` are further members of its JSON body."""
 
-    def __init__(self, status: int, code: str, message: str, **details: Any) -> None:
+    def __init__(self, code: str, message: str, status: int = 0, **details: Any) -> None:
+        status = status or STATUSES.get(code, 400)  # CompreFace's own codes are all 400
         super().__init__(status, message)
         self.code, self.details = code, details
         self.headers: Mapping[str, str] = {
@@ -56,15 +43,15 @@ class ApiError(HTTPException):
 
 
 def busy(cause: str) -> ApiError:
-    return ApiError(503, "busy", f"{cause} Try again in a moment.")
+    return ApiError("busy", f"{cause} Try again in a moment.")
 
 
 def too_large(what: str, limit: int, remedy: str = "Send less.") -> ApiError:
-    return ApiError(413, "too_large", f"{what} may take {limit / MEGABYTE:g} MB at most. {remedy}")
+    return ApiError("too_large", f"{what} may take {limit / MEGABYTE:g} MB at most. {remedy}")
 
 
 def invalid(message: str) -> ApiError:
-    return ApiError(422, "invalid_request", message)
+    return ApiError("invalid_request", message)
 
 
 def api_error_for(error: Exception, scope: Scope) -> ApiError:
@@ -83,20 +70,19 @@ def _translate(error: Exception) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, model_errors.UnusablePhoto) and error.boxes:
-        return ApiError(422, error.code, str(error), boxes=[vars(box) for box in error.boxes])
+        return ApiError(error.code, str(error), boxes=[vars(box) for box in error.boxes])
     if isinstance(error, EXPECTED):
-        status = next((STATUSES[kind] for kind in type(error).mro() if kind in STATUSES), 500)
-        return ApiError(status, error.code, str(error))
+        return ApiError(error.code, str(error))
     if isinstance(error, RequestValidationError):
         return _invalid_fields(error.errors())
     if isinstance(error, HTTPException) and error.status_code in (404, 405):  # from the router
         status = HTTPStatus(error.status_code)
         message = f"{status.phrase}. /docs lists the routes."
-        answer = ApiError(status, "not_found" if status == 404 else "method_not_allowed", message)
+        answer = ApiError("not_found" if status == 404 else "method_not_allowed", message)
         answer.headers = error.headers or {}
         return answer
     message = "This is a bug. The server's log has it under the X-Request-ID."
-    return ApiError(500, "internal_error", message)
+    return ApiError("internal_error", message)
 
 
 def validated(form: type[Form], fields: object) -> Form:

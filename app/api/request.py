@@ -104,4 +104,4 @@ class ApiRequest(Request):
         try:
             return from_json(await self.body(), allow_inf_nan=False)
         except ValueError as error:
-            raise ApiError(400, "bad_json", f"The body is not valid JSON: {error}.") from None
+            raise ApiError("bad_json", f"The body is not valid JSON: {error}.") from None

@@ -103,7 +103,7 @@ async def read_images(request: ApiRequest, *names: str) -> tuple[list[bytes], Op
         form = await read_form(request, files=len(names))
         for name in names:
             if name not in form:
-                raise ApiError(400, "missing_part", f"The form needs a file named `{name}`.")
+                raise ApiError("missing_part", f"The form needs a file named `{name}`.")
         refuse_native_options(form)
         return [form.pop(name) for name in names], read_options(request, form)
     limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
@@ -125,7 +125,7 @@ def text_field(body: Any, name: str) -> str:
     if not isinstance(body, dict):
         raise invalid("The body must be a JSON object.")
     if not isinstance(text := body.get(name), str) or not text.strip():
-        raise ApiError(400, "missing_field", f"The JSON field `{name}` needs a text.")
+        raise ApiError("missing_field", f"The JSON field `{name}` needs a text.")
     return text
 
 
@@ -133,4 +133,4 @@ def _from_base64(text: str) -> bytes:
     try:  # with or without line breaks, and the `data:...,` that a browser puts in front
         return base64.b64decode("".join(text.rpartition(",")[2].split()), validate=True)
     except ValueError:
-        raise ApiError(400, "bad_base64", "The image is not valid base64.") from None
+        raise ApiError("bad_base64", "The image is not valid base64.") from None

@@ -103,7 +103,7 @@ def _face(request: ApiRequest, face: Face, options: Options) -> Json:
 
 def _answer(request: ApiRequest, result: list[Json], options: Options) -> Json:
     if not result:
-        raise ApiError(400, "no_face", "No face is found in the given image.")
+        raise ApiError("no_face", "No face is found in the given image.")
     if not options.status:
         return {"result": result}
     version = f"facecca.{request.context.service.engine.name}"

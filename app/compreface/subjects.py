@@ -70,7 +70,6 @@ async def delete_subject(request: ApiRequest, subject: str) -> Json:
 async def delete_all_subjects(request: ApiRequest) -> Json:
     if not request.context.settings.compreface_delete_all:
         raise ApiError(
-            403,
             "forbidden",
             "This would delete everybody, and the Python SDK sends it for an empty name. "
             "If that is what you want, start the server with FACECCA_COMPREFACE_DELETE_ALL=1.",
@@ -83,13 +82,13 @@ async def delete_all_subjects(request: ApiRequest) -> Json:
 async def add_example(request: ApiRequest) -> Json:
     [image], options = await read_images(request, "file")
     if options.subject is None and "subject" not in request.query_params:
-        raise ApiError(400, "missing_option", "The option `subject` is missing.")
+        raise ApiError("missing_option", "The option `subject` is missing.")
     photo = Photo(options.subject or "", image)
     prepared = await request.prepare(photo, replace(options.detection(request), face="only"))
     enrolment = await request.run_bulk(lambda: request.gallery.enrol([prepared], any_case=True))
     request.context.metrics.count_enrolment(enrolment)
     for rejected in enrolment.rejected:
-        raise ApiError(400, rejected.code, rejected.message)
+        raise ApiError(rejected.code, rejected.message, status=400)
     return {"image_id": enrolment.enrolled[0].face_id, "subject": enrolment.enrolled[0].label}
 
 
@@ -164,7 +163,7 @@ async def download_example(request: ApiRequest, image_id: str) -> Response:
 @router.api_route("/api/v1/{rest:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
 @allow("identify")
 async def anything_else(request: ApiRequest) -> None:
-    raise ApiError(404, "not_found", "There is no such route. Raw embeddings are not offered.")
+    raise ApiError("not_found", "There is no such route. Raw embeddings are not offered.")
 
 
 def _label(gallery: Gallery, subject: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from uuid import uuid4
 
-from app.error_codes import ErrorCode
 from app.service.errors import Conflict
 from app.service.labels import caseless, valid_label
 from app.service.results import Enrolled, Rejected
@@ -58,9 +57,9 @@ def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepare
         face = analyser.one_face(photo.data, options, to_enrol=True)
     except ModelError as error:
         boxes = error.boxes if isinstance(error, UnusablePhoto) else []
-        return Rejected(label, photo.filename, ErrorCode(error.code), str(error), boxes)
+        return Rejected(label, photo.filename, error.code, str(error), boxes)
     if flaw := face.quality.flaw:
-        return Rejected(label, photo.filename, ErrorCode.LOW_QUALITY, flaw, [face.box])
+        return Rejected(label, photo.filename, "low_quality", flaw, [face.box])
     record = FaceRecord(str(uuid4()), hashlib.sha256(photo.data).hexdigest(), astuple(face.box))
     crop = Crop(face.jpeg, face.crop.landmarks, analyser.engine.detector.name, face.crop.whole)
     return Accepted(label, photo.filename, record, FaceData(stack([face.views]), 0, lambda: crop))
@@ -107,9 +106,7 @@ def add_faces(
                 changed[caseless(photo.label)] = with_faces(person, [photo.face], settings)
                 face_data[photo.face.id] = photo.face_data
         except Conflict as full:
-            rejected.append(
-                Rejected(person.label, photo.filename, ErrorCode.PERSON_FULL, str(full), [])
-            )
+            rejected.append(Rejected(person.label, photo.filename, full.code, str(full), []))
         else:
             # The newest directory is used, so that anyone erased meanwhile is not named.
             other = directory.people.get(matches.get(photo.face.id, ""))

@@ -85,6 +85,10 @@ class FileStore:
     def put_record(self, kind: str, name: str, value: dict[str, Any]) -> None:
         self._opened().put(kind, name, value)
 
+    def replace_record(self, kind: str, name: str, value: dict[str, Any]) -> None:
+        if name in self.records(kind):
+            self.put_record(kind, name, value)
+
     def delete_record(self, kind: str, name: str) -> bool:
         return self._opened().delete(kind, name)
 

@@ -52,6 +52,10 @@ class PostgresStore:
     def put_record(self, kind: str, name: str, value: dict[str, Any]) -> None:
         self._run(schema.PUT_RECORD, (kind, name, Json(value)))
 
+    def replace_record(self, kind: str, name: str, value: dict[str, Any]) -> None:
+        sql = "update facecca_records set value = %s where kind = %s and name = %s"
+        self._run(sql, (Json(value), kind, name))
+
     def delete_record(self, kind: str, name: str) -> bool:
         sql = "delete from facecca_records where kind = %s and name = %s returning name"
         return "\0" not in name and bool(self._run(sql, (kind, name)))

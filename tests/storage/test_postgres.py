@@ -132,6 +132,14 @@ def test_a_damaged_row_is_named_set_aside_and_erased_with_its_label(store, url):
     assert execute(url, "table facecca_damaged") == []
 
 
+def test_a_row_whose_copy_of_the_header_is_damaged_is_repaired_from_its_record(store, url):
+    commit(store, someone("Ada", "ab"))
+    whole = contents(store)
+    execute(url, "update facecca_people set header = ''")
+    assert len(store.check(set_aside=True)) == 1
+    assert contents(store) == whole
+
+
 def test_a_newer_format_is_refused(store, url):
     store.put_record("service", "format", {"version": 3})
     with pytest.raises(NewerFormat):

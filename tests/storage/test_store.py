@@ -125,6 +125,7 @@ def test_service_wide_records(store, reopen):
     store.put_record("keys", "two", {"hash": "3"})
     store.put_record("other", "one", {})
     assert [store.delete_record("keys", name) for name in ("one", "one", "\0")] == [1, 0, 0]
+    store.replace_record("keys", "one", {"hash": "too late"})
     store = reopen()
     assert (store.records("keys"), store.records("other")) == ({"two": {"hash": "3"}}, {"one": {}})
 

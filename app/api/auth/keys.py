@@ -38,14 +38,14 @@ class Grant:
     def require(self, role: Role) -> None:
         if not self.allows(role):
             message = f"This needs a key with the role {role!r}, and yours has {self.role!r}."
-            raise ApiError(403, "forbidden", message)
+            raise ApiError("forbidden", message)
 
     def choose_gallery(self, asked: str | None) -> str:
         if asked is None:
             return self.gallery or DEFAULT_GALLERY
         if self.gallery not in (None, asked):
             message = f"This key is limited to the gallery {self.gallery!r}."
-            raise ApiError(403, "forbidden", message)
+            raise ApiError("forbidden", message)
         return asked
 
 
@@ -93,7 +93,7 @@ class Keys:
 
     def revoke(self, key_id: str) -> None:
         if not self._store.delete_record("keys", key_id):
-            raise ApiError(404, "key_not_found", "No key has that id. GET /keys lists them.")
+            raise ApiError("key_not_found", "No key has that id. GET /keys lists them.")
 
     def discard_dead(self) -> None:
         """Remove the keys of deleted galleries. They open nothing, so a failure is ignored."""
@@ -114,7 +114,7 @@ class Keys:
             if "gallery_id" not in record:
                 with suppress(GalleryNotFound):
                     gallery = self._store.gallery(record["grant"]["gallery"])
-                    self._store.put_record("keys", id, record | {"gallery_id": gallery.id})
+                    self._store.replace_record("keys", id, record | {"gallery_id": gallery.id})
 
 
 def _grant(record: Mapping[str, Any]) -> Grant:

@@ -36,5 +36,4 @@ def set_up_logs(level: str) -> None:
     logging.captureWarnings(True)
     for package in ("app", "model", "storage"):
         logging.getLogger(package).setLevel(level.upper())
-    logging.getLogger("app.cli").setLevel(logging.INFO)  # starts and stops are always logged
     logging.getLogger("python_multipart").setLevel(logging.ERROR)  # it quotes bad uploads

@@ -52,7 +52,7 @@ async def _labelled(request: ApiRequest) -> AsyncIterator[Photo]:
             waiting.append((images, part))
             images += 1
         if max(images, len(labels)) > max_files:
-            raise ApiError(413, "too_many_files", f"Send {max_files} images a request at most.")
+            raise ApiError("too_many_files", f"Send {max_files} images a request at most.")
 
         large = request.upload.held > request.upload.limit // 8
         while large and waiting and waiting[0][0] < len(labels):
@@ -77,5 +77,5 @@ def _text(part: Part) -> str:
         if len(part.data) <= MAX_LABEL_BYTES:
             return part.data.decode()
     except UnicodeDecodeError:
-        raise ApiError(422, "bad_label", "A label must be text in UTF-8.") from None
-    raise ApiError(422, "bad_label", "This label is far too long.")
+        raise ApiError("bad_label", "A label must be text in UTF-8.") from None
+    raise ApiError("bad_label", "This label is far too long.")

@@ -22,7 +22,7 @@ async def health(request: Request) -> schemas.Health:
     service: Service = request.app.state.context.service
     if not await asyncio.to_thread(service.ready):  # in no pool, so load cannot fail it
         message = "The store cannot be reached. The service recovers by itself once it can."
-        raise ApiError(503, "storage_unavailable", message, engine=service.engine.name)
+        raise ApiError("storage_unavailable", message, engine=service.engine.name)
     return await alive(request)
 
 

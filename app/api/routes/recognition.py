@@ -35,9 +35,9 @@ async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
         codes = [rejected.code for rejected in enrolment.rejected]
         several = "No image was usable. `rejected` gives the reason for each."
         raise ApiError(
-            413 if LIMIT_CODES.issuperset(codes) else 422,
             codes[0] if len(set(codes)) == 1 else "no_usable_image",
             enrolment.rejected[0].message if len(codes) == 1 else several,
+            status=413 if LIMIT_CODES.issuperset(codes) else 422,
             **asdict(enrolment),
         )
     return enrolment
@@ -108,7 +108,7 @@ def _permitted_rate(request: ApiRequest, rate: float | None) -> float | None:
     loosest = request.context.service.rate
     if rate is not None and rate > loosest and not request.grant.allows("manage"):
         message = f"An identify-only key may ask for a false_match_rate of {loosest:g} at most."
-        raise ApiError(403, "forbidden", message)
+        raise ApiError("forbidden", message)
     return rate
 
 

@@ -10,7 +10,7 @@ from starlette.types import Message, Receive
 from app.api.errors import ApiError, busy, too_large
 
 # A sender who has kept the server waiting for this many seconds gives way when memory runs out.
-PATIENCE = 1.0
+SLOW_UPLOAD_SECONDS = 1.0
 
 
 class UploadBudget:
@@ -58,7 +58,7 @@ class Upload:
     def is_slow(self) -> bool:
         if self._waiting is None:
             return False
-        return self.waited + perf_counter() - self._waiting[0] > PATIENCE
+        return self.waited + perf_counter() - self._waiting[0] > SLOW_UPLOAD_SECONDS
 
     async def receive(self) -> Message:
         began = perf_counter()
@@ -73,7 +73,7 @@ class Upload:
             self.waited += perf_counter() - began
         if self._dropped or message["type"] == "http.disconnect":
             text = "The upload stopped or was too slow, and nothing was changed. Send it again."
-            raise ApiError(408, "upload_incomplete", text)
+            raise ApiError("upload_incomplete", text)
         self.hold(self.held + len(message["body"]))
         return message
 

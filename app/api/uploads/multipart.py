@@ -40,7 +40,7 @@ async def parse_parts(
         if collector.ended:
             return
         cause = "The multipart body is cut short."
-    raise ApiError(400, "bad_multipart", f"{cause} Nothing was changed. Send it again.")
+    raise ApiError("bad_multipart", f"{cause} Nothing was changed. Send it again.")
 
 
 class _Collector:

@@ -8,9 +8,7 @@ from app.cli.failure import reporting_failure
 from app.cli.options import Data, Gallery, Json, Key, Url
 from app.terminal import counted, say, say_json
 
-PAGE_SIZE = (
-    100_000  # the most that the server allows, so that nearly any gallery comes in one piece
-)
+PAGE_SIZE = 100_000  # the server's most, so that nearly any gallery comes in one piece
 
 
 def people(

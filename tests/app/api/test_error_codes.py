@@ -23,13 +23,12 @@ def codes_in_source():
     codes = {getattr(kind, "code", None) for base in EXPECTED for kind in descendants(base)}
     position = {kind.__name__: 0 for kind in (ServiceError, *descendants(ServiceError))}
     position[UnusablePhoto.__name__] = 0
-    position[ApiError.__name__] = 1
+    position[ApiError.__name__] = 0
+    position["Rejected"] = 2
     for path in [*ROOT.glob("app/**/*.py"), *ROOT.glob("model/**/*.py")]:
         if any(path.is_relative_to(ROOT / folder) for folder in NOT_NATIVE):
             continue
         for call in ast.walk(ast.parse(path.read_text())):
-            if isinstance(call, ast.Attribute) and ast.unparse(call.value) == "ErrorCode":
-                codes.add(call.attr.lower())
             if not isinstance(call, ast.Call):
                 continue
             name = ast.unparse(call.func).rpartition(".")[2]

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from PIL import Image
 
-from app.api.uploads.budget import PATIENCE
+from app.api.uploads.budget import SLOW_UPLOAD_SECONDS
 from tests.faces import encode, group, orl, photo
 from tests.postgres import execute
 from tests.server import Server, enrol, identify
@@ -133,7 +133,7 @@ def test_a_dropped_upload_changes_nothing_and_frees_all_it_held(small):
 def test_a_stalled_upload_gives_way_when_memory_runs_out(small):
     with half_sent(small, "/identify", 1, content=bytes(3_000_001)) as stalled:
         wait_for_metric(small, "facecca_buffered_bytes 3e+06")
-        time.sleep(PATIENCE)
+        time.sleep(SLOW_UPLOAD_SECONDS)
         assert small.identify(padded(ADA, 2)).status_code == 200
         assert stalled.recv(4096).startswith(b"HTTP/1.1 408")
 

@@ -19,7 +19,7 @@ def run(server, gallery):
     """Runs a client command on a new gallery. With --json, the result has `.json`."""
 
     def run(*arguments, url=server.url):
-        done = facecca(*arguments, "--gallery", gallery, url=url, api_key=server.key)
+        done = facecca(*arguments, "--gallery", gallery, url=url, api_key=server.key, forked=True)
         assert "Traceback" not in done.stderr
         done.json = json.loads(done.stdout) if "--json" in arguments else None
         return done
