@@ -35,6 +35,6 @@ def test_decoding_gets_what_the_server_and_its_uploads_leave(limit, uploads, sha
 
 
 def test_the_setting_overrides_the_default():
-    assert Settings(max_megapixels=52).limits.max_decoding_bytes == 240 * MEGABYTE
+    assert Settings(max_megapixels=52).picture_limits.decoding_bytes == 240 * MEGABYTE
     settings = Settings(max_megapixels=52, max_decoding_mb=900)
-    assert settings.limits.max_decoding_bytes == 900 * MEGABYTE
+    assert settings.picture_limits.decoding_bytes == 900 * MEGABYTE
