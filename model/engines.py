@@ -1,6 +1,5 @@
 """Defines the three engines, and loads them."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +8,7 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from model.analysis import Analyser
-from model.calibration.degradations import ALL_SIGNS, WORN_SIGNS
 from model.calibration.prior import Prior
-from model.cca.projection import CcaParams
 from model.detection.cascade import Cascade
 from model.detection.yunet import YuNet
 from model.engine import Engine
@@ -22,46 +19,12 @@ from model.networks.downloads import MOBILEFACENET, YUNET, checked, read_network
 from model.networks.quantise import Ranges
 from model.networks.runtime import Network
 from model.options import CPU, EngineName
+from model.view_specs import PIXELS, TEXTURE, embedding
 from model.views.embedder import Embedder, NetworkDescription
-from model.views.spec import ViewSpec
-from model.views.templates import each_photo, mean, mean_at_length
-from model.views.texture import texture
 
 FITTED = Path(__file__).parent / "calibration" / "fitted"
 DEFAULT_NETWORK = FITTED / "mobilefacenet"
 VIEWS_VERSION = 1  # raise it when views are made differently, so that galleries derive theirs again
-
-PIXELS = ViewSpec(
-    "pixels",
-    lambda crop: crop.grey(112, 92),
-    each_photo,
-    CcaParams(rows=20, columns=None, ridge=0.1, prior_people=1, prior_mean_people=0.5),
-    margins=(4, 4),
-)
-TEXTURE = ViewSpec(
-    "texture",
-    texture,
-    mean,
-    CcaParams(
-        rows=32,
-        columns=60,
-        ridge=0.05,
-        prior_people=5,
-        prior_mean_people=3,
-        erase_damage=True,
-        discount=WORN_SIGNS,
-    ),
-    margins=(2, 2),
-)
-# A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
-EMBEDDING = CcaParams(
-    rows=sys.maxsize,
-    columns=None,
-    ridge=3,
-    prior_people=200,
-    prior_mean_people=100,
-    discount=ALL_SIGNS,
-)
 
 
 @dataclass(frozen=True)
@@ -93,7 +56,7 @@ class EngineConfig:
         detector = YuNet(Network(read_network(checked(self.models, YUNET)), self.provider))
         embedder = self._embedder(ranges)
         views = [
-            ViewSpec("embedding", embedder, mean_at_length, EMBEDDING, margins=(1, 10)),
+            embedding(embedder),
             TEXTURE,
         ]
         return EngineSpec(

@@ -10,7 +10,8 @@ from model.options import CPU
 class Network:
     """An ONNX network with one input. Threads may share it."""
 
-    def __init__(self, weights: bytes, provider: str) -> None:
+    def __init__(self, weights: bytes, provider: str, *, integers: bool = False) -> None:
+        """Without `integers`, weights that are stored in 8 bits are turned into floats once."""
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import, so it cannot be set later
         import onnxruntime
 
@@ -21,6 +22,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # a pattern is kept for every input shape
+        options.add_session_config_entry("session.disable_quant_qdq", str(int(not integers)))
         options.log_severity_level = 3
         # Left alone, ONNX Runtime moves to the CPU when a provider fails, now or in a later run.
         try:

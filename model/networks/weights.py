@@ -36,7 +36,22 @@ def load_weights(path: Path) -> tuple[bytes, "hashlib._Hash"]:
         tensor.data_location = onnx.TensorProto.DEFAULT
         tensor.ClearField("external_data")
         checksum.update(tensor.raw_data)
-    return model.SerializeToString() if external else content, checksum
+    changed = _drop_weights_from_inputs(model.graph) or external
+    return model.SerializeToString() if changed else content, checksum
+
+
+def _drop_weights_from_inputs(graph: onnx.GraphProto) -> bool:
+    """Leave only the true inputs, and say if there were others.
+
+    Some exporters, such as SFace's, list the weights too. A runtime then cannot optimise the
+    network, or refuses it.
+    """
+    provided = {each.name for each in graph.initializer}
+    provided.update(name for node in graph.node for name in node.output)
+    listed = list(graph.input)
+    graph.ClearField("input")
+    graph.input.extend(each for each in listed if each.name not in provided)
+    return len(graph.input) < len(listed)
 
 
 def _tensors(part: Message) -> Iterator[onnx.TensorProto]:

@@ -61,8 +61,9 @@ class Embedder:
         self.digest = checksum.hexdigest()[:16]
         """Differs between any two networks that would embed a face differently."""
         with _naming_the_network(path):
-            rounded = ranges and provider == CPU
-            self._network = Network(quantised(weights, ranges) if rounded else weights, provider)
+            rounded = bool(ranges) and provider == CPU
+            weights = quantised(weights, ranges) if rounded else weights
+            self._network = Network(weights, provider, integers=rounded)
             self(BLANK)
 
     def __call__(self, crop: DecodedCrop) -> Array:

@@ -1,0 +1,48 @@
+"""The views that the engines use, and how each is learned."""
+
+import sys
+from collections.abc import Callable
+
+from model.arrays import Array
+from model.calibration.degradations import ALL_SIGNS, WORN_SIGNS
+from model.cca.projection import CcaParams
+from model.imaging.crop import DecodedCrop
+from model.views.spec import ViewSpec
+from model.views.templates import each_photo, mean, mean_at_length
+from model.views.texture import texture
+
+PIXELS = ViewSpec(
+    "pixels",
+    lambda crop: crop.grey(112, 92),
+    each_photo,
+    CcaParams(rows=20, columns=None, ridge=0.1, prior_people=1, prior_mean_people=0.5),
+    margins=(4, 4),
+)
+TEXTURE = ViewSpec(
+    "texture",
+    texture,
+    mean,
+    CcaParams(
+        rows=32,
+        columns=60,
+        ridge=0.05,
+        prior_people=5,
+        prior_mean_people=3,
+        erase_damage=True,
+        discount=WORN_SIGNS,
+    ),
+    margins=(2, 2),
+)
+# A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
+EMBEDDING = CcaParams(
+    rows=sys.maxsize,
+    columns=None,
+    ridge=3,
+    prior_people=200,
+    prior_mean_people=100,
+    discount=ALL_SIGNS,
+)
+
+
+def embedding(embedder: Callable[[DecodedCrop], Array]) -> ViewSpec:
+    return ViewSpec("embedding", embedder, mean_at_length, EMBEDDING, margins=(1, 10))
