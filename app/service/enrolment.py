@@ -59,7 +59,8 @@ def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepare
         boxes = error.boxes if isinstance(error, UnusablePhoto) else []
         return Rejected(label, photo.filename, error.code, str(error), boxes)
     if flaw := face.quality.flaw:
-        return Rejected(label, photo.filename, "low_quality", flaw, [face.box])
+        code = "low_quality" if face.quality.is_face else "no_face"
+        return Rejected(label, photo.filename, code, flaw, [face.box])
     record = FaceRecord(str(uuid4()), hashlib.sha256(photo.data).hexdigest(), astuple(face.box))
     crop = Crop(face.jpeg, face.crop.landmarks, analyser.engine.detector.name, face.crop.whole)
     return Accepted(label, photo.filename, record, FaceData(stack([face.views]), 0, lambda: crop))

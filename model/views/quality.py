@@ -24,6 +24,8 @@ class Quality(NamedTuple):
     """Whether that is the likely reason why the face matches no one."""
     flaw: str | None
     """Why the face cannot be enrolled, if it cannot."""
+    is_face: bool = True
+    """False for what is plainly no face, which is neither enrolled nor matched."""
 
 
 @dataclass(frozen=True)
