@@ -7,7 +7,6 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    DirectoryPath,
     Field,
     FilePath,
     PositiveFloat,
@@ -17,11 +16,16 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.resources import MEGABYTE, decoding_share, memory_limit
+from model.networks.names import NetworkChoice, parse_network_choice
 from model.options import CPU, DEFAULT_MIN_FACE, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
 
 
 def _split(value: Any) -> Any:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+def _network(value: Any) -> Any:
+    return parse_network_choice(value) if isinstance(value, str) else value
 
 
 _Folder = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -41,7 +45,7 @@ class Settings(BaseSettings):
 
     engine: EngineChoice = "auto"
     models: _Folder = Field(default_factory=lambda: user_cache_path("facecca") / "models")
-    network: DirectoryPath | None = None
+    network: Annotated[NetworkChoice | None, BeforeValidator(_network)] = None
     provider: str = CPU
     offline: bool = False
     false_match_rate: Annotated[float, Field(gt=0, lt=1)] | None = None

@@ -17,6 +17,7 @@ class Engine:
 
     def __init__(self, spec: EngineSpec, prior: Prior) -> None:
         self.name, self.detector, self.fingerprint = spec.name, spec.detector, spec.fingerprint
+        self.network = spec.network
         self.default_rate, self.strictest_rate = spec.default_rate, prior.strictest_rate
         self.views = [
             View(**vars(view), population=population, tail=tail)

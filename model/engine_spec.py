@@ -18,3 +18,5 @@ class EngineSpec:
     fingerprint: str
     """Changes whenever the same crop would give other views."""
     ranges: Ranges
+    network: str | None = None
+    """The name of its embedder, if it has one."""

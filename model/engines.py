@@ -15,15 +15,20 @@ from model.engine import Engine
 from model.engine_spec import EngineSpec
 from model.errors import NetworkUnavailable
 from model.imaging.crop import BLANK, DecodedCrop
-from model.networks.downloads import MOBILEFACENET, YUNET, checked, read_network
+from model.networks.downloads import YUNET, Download, checked, read_network
+from model.networks.names import (
+    DEFAULT_NETWORK,
+    FITTED,
+    NetworkChoice,
+    network_folder,
+    network_name,
+)
 from model.networks.quantise import Ranges
 from model.networks.runtime import Network
 from model.options import CPU, EngineName
 from model.view_specs import PIXELS, TEXTURE, embedding
 from model.views.embedder import Embedder, NetworkDescription
 
-FITTED = Path(__file__).parent / "calibration" / "fitted"
-DEFAULT_NETWORK = FITTED / "mobilefacenet"
 VIEWS_VERSION = 1  # raise it when views are made differently, so that galleries derive theirs again
 
 
@@ -33,14 +38,46 @@ class EngineConfig:
 
     name: EngineName
     models: Path
-    network: Path | None
-    """The folder of a user's own embedder, for `deep`."""
+    network: NetworkChoice | None
+    """The embedder of `deep`: a shipped one's name, a folder, or None for the default."""
     provider: str
+
+    @property
+    def folder(self) -> Path:
+        """The folder with the embedder's description and its prior."""
+        return network_folder(self.network or DEFAULT_NETWORK)
+
+    @property
+    def description(self) -> NetworkDescription:
+        return NetworkDescription.read(self.folder)
+
+    @property
+    def terms(self) -> str | None:
+        """A restriction on the embedder's use, which its user must be told."""
+        source = self.description.download
+        return source.terms if source else None
+
+    @property
+    def embedder_download(self) -> Download | None:
+        """The embedder's file in the models folder, or None if it lies beside its description."""
+        description = self.description
+        if not (source := description.download):
+            return None
+        first, *mirrors = source.urls
+        download = Download(Path(description.file).name, first, source.sha256, tuple(mirrors))
+        if self.network in (None, DEFAULT_NETWORK):
+            return download
+        return download._replace(command=f"{download.command} --network {self.network}")
+
+    @property
+    def downloads(self) -> list[Download]:
+        """All that `deep` needs in the models folder."""
+        return [each for each in (YUNET, self.embedder_download) if each]
 
     @property
     def prior_path(self) -> Path:
         if self.name == "deep":
-            return (self.network or DEFAULT_NETWORK) / "prior.npz"
+            return self.folder / "prior.npz"
         return FITTED / f"{self.name}.npz"
 
     def spec(self, ranges: Ranges) -> EngineSpec:
@@ -59,24 +96,22 @@ class EngineConfig:
             embedding(embedder),
             TEXTURE,
         ]
-        return EngineSpec(
-            "deep", detector, views, 0.001, f"deep-{VIEWS_VERSION}-{embedder.digest}", ranges
-        )
+        fingerprint = f"deep-{VIEWS_VERSION}-{embedder.digest}"
+        network = network_name(self.network or DEFAULT_NETWORK)
+        return EngineSpec("deep", detector, views, 0.001, fingerprint, ranges, network)
 
     def measured(self, typical: Iterable[DecodedCrop]) -> EngineSpec:
         """The engine's parts, with its embedder quantised for faces like these if it is to be."""
         return self.spec(self._embedder({}).measure(typical) if self.name == "deep" else {})
 
     def _embedder(self, ranges: Ranges) -> Embedder:
-        description = NetworkDescription.read(self.network or DEFAULT_NETWORK)
-        own = self.network and self.network / description.file
-        return Embedder(
-            description, own or checked(self.models, MOBILEFACENET), self.provider, ranges
-        )
+        description, download = self.description, self.embedder_download
+        path = checked(self.models, download) if download else self.folder / description.file
+        return Embedder(description, path, self.provider, ranges)
 
 
 def load_engine(
-    name: EngineName, *, models: Path, network: Path | None = None, provider: str = CPU
+    name: EngineName, *, models: Path, network: NetworkChoice | None = None, provider: str = CPU
 ) -> Engine:
     """Load an engine and its prior, and warm it up."""
     config = EngineConfig(name, models, network, provider)

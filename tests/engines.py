@@ -8,34 +8,39 @@ import pytest
 from app.settings import Settings
 from model.analysis import Analyser
 from model.engines import EngineConfig, load_engine
-from model.networks.downloads import MOBILEFACENET, YUNET
 from model.options import CPU, DetectOptions, PictureLimits
 from model.recognition.person import Person
 from tests.faces import encode, photo
 
 
-def models():
-    """The models folder. Skips the test where the networks have not been fetched."""
+def models(network=None):
+    """The models folder. Skips the test where the network, or the default, has not been fetched."""
     folder = Settings().models.resolve()
-    if not all((folder / network.name).exists() for network in (YUNET, MOBILEFACENET)):
-        pytest.skip("the networks are not here: run `facecca models fetch`")
+    for download in EngineConfig("deep", folder, network, CPU).downloads:
+        if not (folder / download.name).exists():
+            pytest.skip(f"the networks are not here: run `{download.command}`")
     return folder
 
 
 @cache
-def engine(name):
-    return load_engine(name, models=models() if name == "deep" else None)
+def engine(name, network=None):
+    return load_engine(name, models=models(network) if name == "deep" else None, network=network)
 
 
 def embedder():
-    """The default network as it is served: a function from a crop to its embedding."""
-    return engine("deep").views[0].extract
+    """MobileFaceNet as it is served, in 8 bits: a function from a crop to its embedding."""
+    return engine("deep", "mobilefacenet").views[0].extract
 
 
 @cache
 def float_embedder():
     """The same network, without rounding to 8 bits."""
-    return EngineConfig("deep", models(), None, CPU).spec({}).views[0].extract
+    return (
+        EngineConfig("deep", models("mobilefacenet"), "mobilefacenet", CPU)
+        .spec({})
+        .views[0]
+        .extract
+    )
 
 
 def analyse(name, image, *, to_enrol=False, max_faces=100, **options):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli.failure import Failure
+from model.networks.names import shipped_networks
 from model.options import FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, EngineChoice
 
 if TYPE_CHECKING:
@@ -22,6 +23,14 @@ def _face(choice: str | None) -> str | None:
 Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.")]
 EngineOption = Annotated[EngineChoice | None, typer.Option(help="Default: auto.")]
 Models = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the networks.")]
+NetworkOption = Annotated[
+    str | None,
+    typer.Option(
+        "--network",
+        metavar="NAME|DIR",
+        help=f"The embedder: {', '.join(shipped_networks())}, or the folder of your own.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Url = Annotated[
     str | None,
@@ -68,7 +77,6 @@ def load_settings(**options: Any) -> "Settings":
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
         problem = error.errors()[0]  # its own text would quote the value, which may be a key
-        message = (
-            f"The setting FACECCA_{str(problem['loc'][0]).upper()} is wrong. {problem['msg']}."
-        )
+        why = problem["msg"].removeprefix("Value error, ")
+        message = f"The setting FACECCA_{str(problem['loc'][0]).upper()} is wrong. {why}."
         raise Failure("bad_setting", message) from None

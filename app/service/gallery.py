@@ -193,7 +193,9 @@ class Gallery:
     def report(self) -> ModelReport:
         snapshot = self._current()
         return ModelReport(
-            **vars(self._summary(snapshot)), **vars(snapshot.recogniser.report(self._rate))
+            **vars(self._summary(snapshot)),
+            **vars(snapshot.recogniser.report(self._rate)),
+            network=self._manager.engine.network,
         )
 
     def audit(self) -> Audit:

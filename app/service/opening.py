@@ -7,9 +7,9 @@ from app.service.service import Service
 from app.service.state.loader import Progress
 from app.settings import Settings
 from model.engine import Engine
-from model.engines import load_engine
+from model.engines import EngineConfig, load_engine
 from model.errors import NetworkUnavailable
-from model.networks.downloads import MOBILEFACENET, YUNET, fetch_networks
+from model.networks.downloads import fetch_networks
 from model.options import CPU
 from storage.files.store import FileStore
 from storage.store import Store
@@ -36,7 +36,9 @@ def choose_engine(settings: Settings, *, announce: bool) -> tuple[Engine, str | 
         return load_engine(settings.engine, models=models), None
     try:
         if not settings.offline:
-            fetch_networks(models, announce, [YUNET] if network else [YUNET, MOBILEFACENET])
+            fetch_networks(
+                models, EngineConfig("deep", models, network, provider).downloads, announce
+            )
         return load_engine("deep", models=models, network=network, provider=provider), None
     except NetworkUnavailable as error:
         if settings.engine == "deep" or network or provider != CPU:

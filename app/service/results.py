@@ -34,6 +34,9 @@ class ModelSummary:
 class ModelReport(Report, ModelSummary):
     """What a gallery's model has learned, and how often it expects to be wrong."""
 
+    network: str | None
+    """The embedder's name: `custom` for a user's own, and None on an engine that has none."""
+
 
 @dataclass(frozen=True)
 class GallerySummary:

@@ -1,11 +1,13 @@
-"""The two networks of the `deep` engine: where they come from, and the proof that they did."""
+"""Downloads networks into the models folder, and checks them by their hashes."""
 
 import hashlib
+import io
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from model.errors import NetworkUnavailable
@@ -14,12 +16,19 @@ TIMEOUT = 10  # seconds of silence, so that a start behind a firewall does not h
 RETRY_PAUSES = (0.5, 1, 2)  # seconds before each further try, unless the host asks for more
 LONGEST_PAUSE = 10
 TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+MAX_UNPACKED_BYTES = 512 << 20  # a hash can only be checked after unpacking
 
 
 class Download(NamedTuple):
+    """A file of the models folder. An address that ends in `.zip` is that of an archive with it."""
+
     name: str
     url: str
     sha256: str
+    mirrors: tuple[str, ...] = ()
+    """Addresses to try in turn if `url` fails."""
+    command: str = "facecca models fetch"
+    """What a user runs to get it."""
 
 
 YUNET = Download(
@@ -56,49 +65,74 @@ def checked(models: Path, download: Download) -> Path:
     """The path of a network in the models folder, which is there and intact."""
     path = models / download.name
     if not path.exists():
-        raise NetworkUnavailable(f"{path} is missing. Run `facecca models fetch`.")
+        raise NetworkUnavailable(f"{path} is missing. Run `{download.command}`.")
     if hashlib.sha256(read_network(path)).hexdigest() != download.sha256:
-        raise NetworkUnavailable(f"{path} fails its checksum. Run `facecca models fetch`.")
+        raise NetworkUnavailable(f"{path} fails its checksum. Run `{download.command}`.")
     return path
 
 
 def fetch_networks(
-    models: Path,
-    progress: bool = False,
-    downloads: Iterable[Download] = (YUNET, MOBILEFACENET),
-    timeout: float = TIMEOUT,
+    models: Path, downloads: Iterable[Download], progress: bool = False, timeout: float = TIMEOUT
 ) -> None:
     """Download what is missing or damaged. A file gets its name only once its hash is right."""
     for download in downloads:
         try:
             checked(models, download)
         except NetworkUnavailable:
-            if progress:
-                print(f"Downloading {download.url}", file=sys.stderr)
-            _fetch(models, download, timeout)
+            _fetch(models, download, progress, timeout)
 
 
-def _fetch(models: Path, download: Download, timeout: float) -> None:
+def _fetch(models: Path, download: Download, progress: bool, timeout: float) -> None:
     try:
         models.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".download-", dir=models) as folder:
-            content = _get_with_retries(download.url, timeout)
-            if hashlib.sha256(content).hexdigest() != download.sha256:
-                raise NetworkUnavailable(
-                    f"The download of {download.name} fails its checksum. "
-                    "Run `facecca models fetch`."
-                )
-            path = Path(folder, download.name)
-            path.write_bytes(content)
+            path = Path(folder, "network")
+            path.write_bytes(_from_any_source(download, progress, timeout))
             path.chmod(0o644)  # public data, which an image's non-root user must read
             path.replace(models / download.name)
     except (_DownloadFailed, OSError) as error:
         # An OSError's whole text would give away a path, and /health shows this message to anyone.
         cause = getattr(error, "strerror", None) or error
+        by_hand = "unpack it from" if _is_zip(download.url) else "save"
         raise NetworkUnavailable(
             f"Cannot download {download.name}: {cause}. "
-            f"Run `facecca models fetch` later, or save {download.url} in {models}."
+            f"Run `{download.command}` later, or {by_hand} {download.url} in {models}."
         ) from None
+
+
+def _from_any_source(download: Download, progress: bool, timeout: float) -> bytes:
+    """Return the file from the first address that gives it intact."""
+    causes = []
+    for url in (download.url, *download.mirrors):
+        if progress:
+            print(f"Downloading {url}", file=sys.stderr)
+        try:
+            content = _get_with_retries(url, timeout)
+            content = _unpacked(content, download.name) if _is_zip(url) else content
+        except _DownloadFailed as failure:
+            causes.append(str(failure))
+            continue
+        if hashlib.sha256(content).hexdigest() == download.sha256:
+            return content
+        causes.append("it fails its checksum")
+    raise _DownloadFailed(", and then ".join(dict.fromkeys(causes)), transient=False)
+
+
+def _is_zip(url: str) -> bool:
+    return url.partition("?")[0].endswith(".zip")
+
+
+def _unpacked(content: bytes, name: str) -> bytes:
+    """Return the archive's file of this name, whichever of its folders that is in."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            for member in archive.namelist():
+                if PurePosixPath(member).name == name:
+                    with archive.open(member) as file:
+                        return file.read(MAX_UNPACKED_BYTES)
+    except Exception:  # a damaged zip raises errors with no other base class in common
+        raise _DownloadFailed("the archive is damaged", transient=False) from None
+    raise _DownloadFailed("the archive does not hold it", transient=False)
 
 
 def _get_with_retries(url: str, timeout: float) -> bytes:

@@ -5,20 +5,31 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from model.arrays import Array
 from model.errors import NetworkUnavailable
 from model.imaging.crop import BLANK, DecodedCrop
+from model.networks.names import DESCRIPTION_FILE
 from model.networks.quantise import Ranges, measure_ranges, quantised
 from model.networks.runtime import Network
 from model.networks.weights import load_weights
 from model.options import CPU
 
-SETTINGS_FILE = "network.toml"
+
+class NetworkSource(BaseModel):
+    """Says where a network's file is downloaded from. An address may be that of a zip with it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    urls: tuple[Annotated[str, Field(pattern=r"^https?://[!-~]+$")], ...] = Field(min_length=1)
+    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+    """The hash of the network's own file, even if that comes in a zip."""
+    terms: str | None = None
+    """A restriction on its use, which whoever fetches or runs it is told."""
 
 
 class NetworkDescription(BaseModel):
@@ -31,17 +42,23 @@ class NetworkDescription(BaseModel):
     mean: tuple[float, float, float]
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     quantise: bool = False
+    download: NetworkSource | None = None
+    """With this, `file` is in the models folder. Without it, it is beside the description."""
 
     @classmethod
     def read(cls, folder: Path) -> "NetworkDescription":
-        path = folder / SETTINGS_FILE
+        path = folder / DESCRIPTION_FILE
         try:
             return cls.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
         except ValidationError as error:
-            faults = (f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
+            faults = (f"{_key(each['loc'])}: {each['msg']}" for each in error.errors())
             raise NetworkUnavailable(f"{path} is wrong. {'; '.join(faults)}.") from None
         except (OSError, ValueError) as error:
             raise NetworkUnavailable(f"Cannot read {path} as UTF-8 TOML: {error}") from None
+
+
+def _key(location: Iterable[int | str]) -> str:
+    return ".".join(part for part in location if isinstance(part, str))
 
 
 class Embedder:
@@ -56,7 +73,7 @@ class Embedder:
 
         with _naming_the_network(path):
             weights, checksum = load_weights(path)
-        checksum.update(description.model_dump_json(exclude={"file"}).encode())
+        checksum.update(description.model_dump_json(exclude={"file", "download"}).encode())
         checksum.update(json.dumps(ranges).encode())
         self.digest = checksum.hexdigest()[:16]
         """Differs between any two networks that would embed a face differently."""

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.failure import Failure, reporting_failure, with_advice
-from app.cli.options import Detect, EngineOption, Face, Json, MinFace, Models, Rate, load_settings
+from app.cli.options import (
+    Detect,
+    EngineOption,
+    Face,
+    Json,
+    MinFace,
+    Models,
+    NetworkOption,
+    Rate,
+    load_settings,
+)
 from app.photos.folders import people_in, photos_in
 from app.terminal import counted, progress, say, say_json
 
@@ -48,6 +58,7 @@ def evaluate(
         Path | None, typer.Option(metavar="DIR", file_okay=False, help="Save plots there.")
     ] = None,
     engine: EngineOption = None,
+    network: NetworkOption = None,
     models: Models = None,
     false_match_rate: Rate = None,
     face: Face = None,
@@ -63,7 +74,7 @@ def evaluate(
     from model.options import DetectOptions, parse_face_choice
 
     with reporting_failure(as_json):
-        settings = load_settings(engine=engine, models=models, min_face=min_face)
+        settings = load_settings(engine=engine, network=network, models=models, min_face=min_face)
         if plots and not find_spec("matplotlib"):
             raise Failure(
                 "no_matplotlib", "Plots need matplotlib: install facecca's `plots` extra."

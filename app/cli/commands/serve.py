@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from app.cli.failure import reporting_failure
-from app.cli.options import Data, EngineOption, Models, load_settings
+from app.cli.options import Data, EngineOption, Models, NetworkOption, load_settings
 
 
 def serve(
@@ -14,10 +14,13 @@ def serve(
     data: Data = None,
     models: Models = None,
     engine: EngineOption = None,
+    network: NetworkOption = None,
 ) -> None:
     """Run the service until SIGTERM or Ctrl-C."""
     with reporting_failure():
-        settings = load_settings(host=host, port=port, data=data, models=models, engine=engine)
+        settings = load_settings(
+            host=host, port=port, data=data, models=models, engine=engine, network=network
+        )
         from app.serving import run
 
         run(settings)
