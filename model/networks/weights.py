@@ -43,15 +43,26 @@ def load_weights(path: Path) -> tuple[bytes, "hashlib._Hash"]:
 def _drop_weights_from_inputs(graph: onnx.GraphProto) -> bool:
     """Leave only the true inputs, and say if there were others.
 
-    Some exporters, such as SFace's, list the weights too. A runtime then cannot optimise the
-    network, or refuses it.
+    Some exporters, such as SFace's, list the weights too, even those that quantising has since
+    replaced and that nothing reads. A runtime then cannot optimise the network, or refuses it.
     """
     provided = {each.name for each in graph.initializer}
     provided.update(name for node in graph.node for name in node.output)
+    needed = set(_names_read(graph)) - provided
     listed = list(graph.input)
     graph.ClearField("input")
-    graph.input.extend(each for each in listed if each.name not in provided)
+    graph.input.extend(each for each in listed if each.name in needed)
     return len(graph.input) < len(listed)
+
+
+def _names_read(graph: onnx.GraphProto) -> Iterator[str]:
+    """Yield the name of every value that a graph or one of its subgraphs reads or returns."""
+    yield from (each.name for each in graph.output)
+    for node in graph.node:
+        yield from node.input
+        for attribute in node.attribute:
+            for subgraph in (attribute.g, *attribute.graphs):
+                yield from _names_read(subgraph)
 
 
 def _tensors(part: Message) -> Iterator[onnx.TensorProto]:
