@@ -1,6 +1,6 @@
 """Measures what a hundredfold gallery, a second core and a long run do to time and memory.
 
-python -m benchmarks.growth DATA
+python -m benchmarks.growth DATA [--network NAME]
 """
 
 import tempfile
@@ -14,27 +14,30 @@ from statistics import median, quantiles
 
 import typer
 
-from app.settings import Settings
 from benchmarks.face_set import FaceSet
 from benchmarks.harness import BenchmarkClient, BenchmarkServer, heading, milliseconds, row, serving
+from benchmarks.networks import NetworkOption, engine_on
 from benchmarks.scenes import grow, scene
-from model.engines import load_engine
+from model.networks.names import DEFAULT_NETWORK
 
 SMALL_GALLERY_PEOPLE = 200
 TIMED_CHANGES = 100
 
 
-def sizes(folders: Sequence[Path], photos: Sequence[bytes]) -> None:
+def sizes(folders: Sequence[Path], photos: Sequence[bytes], network: str) -> None:
     def show(what: str, values: Sequence[float]) -> None:
         row(what, *(f"{value:,.1f}" for value in values), f"{values[1] / values[0]:.2f}×")
 
     starts = []
     for folder in folders:
-        with serving("deep", data=folder, cores=[0]) as server:
+        with serving("deep", network=network, data=folder, cores=[0]) as server:
             starts.append(server.seconds_to_start)
     show("Start with no checkpoint, s", starts)
     with ExitStack() as stack:
-        servers = [stack.enter_context(serving("deep", data=f, cores=[0])) for f in folders]
+        servers = [
+            stack.enter_context(serving("deep", network=network, data=f, cores=[0]))
+            for f in folders
+        ]
         show("Start, s", [server.seconds_to_start for server in servers])
         identify, enrol, delete = ([list[float]() for _ in servers] for _ in range(3))
         for photo in photos[:300]:
@@ -67,11 +70,13 @@ def throughput(server: BenchmarkServer, photos: Sequence[bytes], clients: int = 
     return len(photos) / (time.perf_counter() - started)
 
 
-def under_load(folder: Path, photos: Sequence[bytes], varied: Sequence[bytes]) -> None:
+def under_load(
+    folder: Path, photos: Sequence[bytes], varied: Sequence[bytes], network: str
+) -> None:
     heading("With 200 people", "Measured")
     rates = []
     for cores in ([0], [0, 1]):
-        with serving("deep", data=folder, cores=cores) as server:
+        with serving("deep", network=network, data=folder, cores=cores) as server:
             rates.append(median(throughput(server, photos[:600]) for _ in range(3)))
     row(
         "Photos a second, one core and two",
@@ -79,7 +84,7 @@ def under_load(folder: Path, photos: Sequence[bytes], varied: Sequence[bytes]) -
     )
 
     with (
-        serving("deep", data=folder, cores=[0]) as server,
+        serving("deep", network=network, data=folder, cores=[0]) as server,
         closing(BenchmarkClient(server.port)) as other,
     ):
         idle = median(milliseconds(server.identify, photo, face="center") for photo in photos[:300])
@@ -96,7 +101,7 @@ def under_load(folder: Path, photos: Sequence[bytes], varied: Sequence[bytes]) -
         worst = quantiles(times, n=100)[-1]
         row("Identify p99 during one", f"{worst:.1f} ms ({worst / idle:.2f}× its idle median)")
 
-    with serving("deep", data=folder) as server:
+    with serving("deep", network=network, data=folder) as server:
         memory = []
         for number, photo in enumerate(islice(cycle(varied), 5000), 1):
             if number % 10:
@@ -108,10 +113,10 @@ def under_load(folder: Path, photos: Sequence[bytes], varied: Sequence[bytes]) -
         row("MB after each 1,000 mixed requests, up to 1920×1440", ", ".join(memory))
 
 
-def main(data: Path, people: int = 20_000) -> None:
+def main(data: Path, network: NetworkOption = DEFAULT_NETWORK, people: int = 20_000) -> None:
     """DATA holds lfw. The large gallery takes about 3 GB of temporary files."""
     lfw = FaceSet.read(data / "lfw")
-    engine = load_engine("deep", models=Settings().models)
+    engine = engine_on("deep", network)
     photos = [path.read_bytes() for path in lfw.strangers[1000:]]
     widths = zip(lfw.strangers, range(320, 1921, 16), strict=False)
     varied = [scene(path, (width, width * 3 // 4)) for path, width in widths]
@@ -120,8 +125,8 @@ def main(data: Path, people: int = 20_000) -> None:
         for folder, count in zip(folders, (SMALL_GALLERY_PEOPLE, people), strict=True):
             grow(folder, engine, lfw.strangers[:1000], count)
         heading("One core", f"{SMALL_GALLERY_PEOPLE} people", f"{people:,} people", "Ratio")
-        sizes(folders, photos)
-        under_load(folders[0], photos, varied)
+        sizes(folders, photos, network)
+        under_load(folders[0], photos, varied, network)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+import typer
+
 from app.evaluation.tally import Share
 
 FACECCA = str(Path(sys.executable).with_name("facecca"))
@@ -95,6 +97,8 @@ def serving(
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
         settings |= {"engine": engine, "port": port, "api_key": KEY}
+        if engine != "deep":
+            settings.pop("network", None)
         settings["data"] = data or Path(scratch, "data")
         given = {f"FACECCA_{name.upper()}": str(value) for name, value in settings.items()}
         pin = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
@@ -128,6 +132,14 @@ def milliseconds(work: Callable[..., object], *arguments: object, **options: obj
     started = time.perf_counter()
     work(*arguments, **options)
     return (time.perf_counter() - started) * 1000
+
+
+def chosen(only: str, sections: Collection[str]) -> list[str]:
+    """Read `--only`, which has commas between its names. Left empty, it chooses every section."""
+    names = only.split(",") if only else list(sections)
+    if unknown := [name for name in names if name not in sections]:
+        raise typer.BadParameter(f"{unknown[0]!r} is not one of {', '.join(sections)}.")
+    return names
 
 
 def _cell(value: object) -> str:

@@ -14,11 +14,11 @@ import numpy as np
 
 from app.evaluation.tally import BestCandidate, Tally
 from benchmarks.face_set import FaceSet
+from benchmarks.networks import embedder_files
+from benchmarks.opencv_detector import OpenCvDetector, decoded
 from model.arrays import Array
-from model.engines import DEFAULT_NETWORK
 from model.imaging.alignment import align
-from model.networks.downloads import MOBILEFACENET, YUNET
-from model.views.embedder import NetworkDescription
+from model.networks.weights import load_weights
 
 MAX_DLIB_DISTANCE = 0.6  # face_recognition's default distance for a match
 
@@ -92,24 +92,20 @@ def opencv_tallies(faces: FaceSet, k: int, detect: bool) -> dict[str, Tally]:
 
 
 class OpenCvNetworks:
-    """Runs the same two networks through OpenCV alone, looking at up to 1280 pixels."""
+    """Runs YuNet and a named network through OpenCV alone, with no matching."""
 
-    def __init__(self, models: Path) -> None:
-        cv2.setNumThreads(1)
-        self._detector = cv2.FaceDetectorYN.create(str(models / YUNET.name), "", (320, 320), 0.6)
-        self._embedder = cv2.dnn.readNet(str(models / MOBILEFACENET.name))
-        self._description = NetworkDescription.read(DEFAULT_NETWORK)
+    def __init__(self, models: Path, network: str) -> None:
+        self._detector = OpenCvDetector(models)
+        description, path = embedder_files(network, models)
+        self._embedder = cv2.dnn.readNetFromONNX(np.frombuffer(load_weights(path)[0], np.uint8))
+        self._order = slice(None, None, -1 if description.channels == "RGB" else 1)
+        self._mean, self._std = np.array([description.mean, description.std], np.float32)
 
     def __call__(self, data: bytes) -> list[Array]:
-        image = np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR))
-        scale = min(1, 1280 / max(image.shape))
-        small = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
-        self._detector.setInputSize(small.shape[1::-1])
-        faces = self._detector.detect(small)[1]
-        embeddings = []
-        for face in [] if faces is None else faces:
-            aligned = align(image, face[4:14].reshape(5, 2) / scale)[..., ::-1]
-            scaled = (aligned - np.array(self._description.mean)) / self._description.std
-            self._embedder.setInput(scaled.transpose(2, 0, 1)[None].astype(np.float32))
+        image, embeddings = decoded(data), []
+        for face in self._detector.faces(image):
+            aligned = align(image, face[4:14].reshape(5, 2))[..., self._order]
+            planes = ((aligned - self._mean) / self._std).transpose(2, 0, 1)
+            self._embedder.setInput(np.ascontiguousarray(planes)[None])
             embeddings.append(self._embedder.forward())
         return embeddings

@@ -14,6 +14,8 @@ import typer
 
 from app.photos.folders import people_in
 from benchmarks.harness import BenchmarkClient, BenchmarkServer, heading, milliseconds, row, serving
+from benchmarks.networks import NetworkOption
+from model.networks.names import DEFAULT_NETWORK
 
 ENROLLED_PHOTOS = 5  # photos a person; the rest are the probes
 CONNECTIONS = 2  # for each replica, so that it never waits for the client
@@ -65,6 +67,7 @@ def compare_counts(
 
 def main(
     data: Annotated[Path, typer.Argument(help="Holds lfw/known/<person>/*.jpg.", exists=True)],
+    network: NetworkOption = DEFAULT_NETWORK,
     database_url: Annotated[
         str | None, typer.Option(help="An empty database. Default: a throwaway cluster.")
     ] = None,
@@ -86,12 +89,14 @@ def main(
 
             database_url = stack.enter_context(cluster()).url()
         replicas = [
-            stack.enter_context(serving("deep", cores=[core], database_url=database_url))
+            stack.enter_context(
+                serving("deep", network=network, cores=[core], database_url=database_url)
+            )
             for core in cores
         ]
         if replicas[0].send("GET", "/people")["total"]:
             raise SystemExit("That database holds people. Give an empty one.")
-        with serving("deep", cores=cores[:1], database_url="") as files:
+        with serving("deep", network=network, cores=cores[:1], database_url="") as files:
             for server in files, replicas[0]:
                 server.enrol(photos, face="center")
             time.sleep(5)  # for the checkpoints, which are written once a gallery falls idle

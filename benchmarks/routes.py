@@ -1,6 +1,6 @@
 """Times every route on every engine, at a usual size and at ten times that.
 
-python -m benchmarks.routes DATA
+python -m benchmarks.routes DATA [--network NAME]
 """
 
 import shutil
@@ -14,11 +14,11 @@ from statistics import median
 import pillow_heif
 import typer
 
-from app.settings import Settings
 from benchmarks.face_set import FaceSet
 from benchmarks.harness import FACECCA, BenchmarkServer, heading, milliseconds, row, serving
+from benchmarks.networks import NetworkOption, engine_on
 from benchmarks.scenes import crowd, grow, scene
-from model.engines import load_engine
+from model.networks.names import DEFAULT_NETWORK
 from model.options import EngineName
 
 ENGINES: tuple[EngineName, ...] = ("deep", "classic", "paper")
@@ -68,23 +68,23 @@ def on_large_inputs(
     yield "Peak memory in MB after those", server.megabytes("VmHWM")
 
 
-def all_timings(name: EngineName, lfw: FaceSet, large: dict[str, bytes]) -> Timings:
-    engine = load_engine(name, models=Settings().models)
+def all_timings(name: EngineName, network: str, lfw: FaceSet, large: dict[str, bytes]) -> Timings:
+    engine = engine_on(name, network)
     photos = [path.read_bytes() for path in lfw.strangers[1000:1600]]
     for scale in (1, 10):
         with tempfile.TemporaryDirectory() as scratch:
             grow(Path(scratch), engine, lfw.strangers[:300], 200 * scale)
-            with serving(name, data=Path(scratch)) as server:
+            with serving(name, network=network, data=Path(scratch)) as server:
                 yield from on_a_gallery(server, photos, scale)
             shutil.rmtree(Path(scratch, "galleries/default/views"))
-            with serving(name, data=Path(scratch)) as server:
+            with serving(name, network=network, data=Path(scratch)) as server:
                 work = f"Derive all views, as a change of engine does, {200 * scale:,} people"
                 yield work, server.seconds_to_start * 1000
-    with serving(name) as server:
+    with serving(name, network=network) as server:
         yield from on_large_inputs(server, photos, large)
 
 
-def main(data: Path) -> None:
+def main(data: Path, network: NetworkOption = DEFAULT_NETWORK) -> None:
     """DATA holds lfw."""
     pillow_heif.register_heif_opener()
     lfw = FaceSet.read(data / "lfw")
@@ -97,7 +97,7 @@ def main(data: Path) -> None:
     }
     table = defaultdict(list)
     for name in ENGINES:
-        for what, value in all_timings(name, lfw, large):
+        for what, value in all_timings(name, network, lfw, large):
             table[what].append(f"{value:,.0f}")
     heading("Milliseconds", *(f"`{name}`" for name in ENGINES))
     for what, values in table.items():

@@ -1,6 +1,6 @@
 """Times a whole POST /identify on one core, in turns with the peers on the same core.
 
-python -m benchmarks.speed DATA [--dlib PYTHON]
+python -m benchmarks.speed DATA [--network NAME] [--dlib PYTHON]
 """
 
 import os
@@ -16,7 +16,9 @@ from app.settings import Settings
 from benchmarks import peers
 from benchmarks.face_set import FaceSet
 from benchmarks.harness import heading, milliseconds, row, serving
+from benchmarks.networks import NetworkOption
 from benchmarks.scenes import scene
+from model.networks.names import DEFAULT_NETWORK
 
 SIZES = (250, 250), (640, 480), (1920, 1080), (4032, 3024)
 PHOTOS = 30
@@ -24,14 +26,14 @@ REPEATS = 3
 DLIB_PHOTOS = 8  # it takes seconds for each large one
 
 
-def main(data: Path, dlib: Path | None = None) -> None:
+def main(data: Path, network: NetworkOption = DEFAULT_NETWORK, dlib: Path | None = None) -> None:
     """DATA holds lfw. --dlib is a Python that has face_recognition."""
     os.sched_setaffinity(0, {0})  # which the client, the server and both peers then share
     lfw = FaceSet.read(data / "lfw")
     enrolled, probes = lfw.split(5)
-    opencv = peers.OpenCvNetworks(Settings().models)
+    opencv = peers.OpenCvNetworks(Settings().models, network)
     with ExitStack() as stack:
-        server = stack.enter_context(serving("deep"))
+        server = stack.enter_context(serving("deep", network=network))
         ask_dlib = stack.enter_context(peers.dlib(dlib)) if dlib else None
         file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "photo.jpg")
         server.enrol([(label, path.read_bytes()) for label, path in enrolled], face="center")

@@ -2,14 +2,24 @@
 
 import io
 from collections.abc import Callable
+from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
+from benchmarks.masks import masked
+
 Spoiler = Callable[[Image.Image], Image.Image]
 
 LFW_FACE_WIDTH = 93  # the median, for the face in the middle of an LFW photo, which is 250×250
+
+
+def spoiled(path: Path, spoiler: Spoiler) -> bytes:
+    """Return the spoiled photo as a JPEG."""
+    buffer = io.BytesIO()
+    spoiler(Image.open(path)).save(buffer, "JPEG", quality=92)
+    return buffer.getvalue()
 
 
 def shrunk(face_width: int) -> Spoiler:
@@ -99,4 +109,11 @@ UNSEEN_KINDS: dict[str, Spoiler] = {
     "oversharpened": lambda image: image.filter(ImageFilter.UnsharpMask(4, 700, 0)),
     "infrared tint": lambda image: ImageOps.colorize(image.convert("L"), "#300040", "#ffd0ff"),
     "double exposure": lambda image: Image.blend(image, ImageChops.offset(image, 9, 5), 0.45),
+}
+SPOILERS: dict[str, Spoiler] = {
+    **KNOWN_KINDS,
+    **UNSEEN_KINDS,
+    "30 px": shrunk(30),
+    "any mask": masked,
+    "white mask": lambda image: masked(image, "#f0f0f0"),
 }

@@ -1,0 +1,1 @@
+"""Runs trials in process, on an engine of ours or on OpenCV's SFace."""

@@ -1,0 +1,1 @@
+"""Holds the sections of `benchmarks.galleries`. Each file has a `show` that prints its tables."""
