@@ -132,20 +132,29 @@ def _announce(settings: Settings, service: Service, port: int, key: str, cores: 
     scheme = "https" if settings.tls_cert else "http"
     url = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
     store = "PostgreSQL" if settings.database_url else str(settings.data)
+    engine, network = service.engine.name, service.engine.network
+    notices = [each for each in (service.notice, service.terms) if each]
     if not sys.stdout.isatty():
-        if service.notice:
-            log.warning("notice", extra={"fields": {"notice": service.notice}})
-        fields = {"url": url, "engine": service.engine.name, "store": store, "threads": cores}
+        for notice in notices:
+            log.warning("notice", extra={"fields": {"notice": notice}})
+        fields = {
+            "url": url,
+            "engine": engine,
+            "network": network,
+            "store": store,
+            "threads": cores,
+        }
         log.info("ready", extra={"fields": fields | {"hint": "`facecca key` prints the key"}})
         return
     curl = f"curl -H {shlex.quote(f'x-api-key: {key}')}"
+    running = f"{engine} engine ({network})" if network else f"{engine} engine"
     print(
-        f"\nfacecca is ready, on the {service.engine.name} engine, with its data in {store}\n\n"
+        f"\nfacecca is ready, on the {running}, with its data in {store}\n\n"
         f"  Console   {url}/#key={urllib.parse.quote(key, safe='')}\n"
         f"  API docs  {url}/docs\n\n"
         f"  {curl} -F label=Ada -F images=@ada.jpg {url}/enroll\n"
         f"  {curl} -F image=@photo.jpg {url}/identify\n",
-        *([f"{service.notice}\n"] if service.notice else []),
+        *(f"{notice}\n" for notice in notices),
         sep="\n",
         flush=True,
     )

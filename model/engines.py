@@ -17,11 +17,13 @@ from model.errors import NetworkUnavailable
 from model.imaging.crop import BLANK, DecodedCrop
 from model.networks.downloads import YUNET, Download, checked, read_network
 from model.networks.names import (
+    CUSTOM_NETWORK,
     DEFAULT_NETWORK,
     FITTED,
     NetworkChoice,
     network_folder,
     network_name,
+    shipped_networks,
 )
 from model.networks.quantise import Ranges
 from model.networks.runtime import Network
@@ -29,7 +31,10 @@ from model.options import CPU, EngineName
 from model.view_specs import PIXELS, TEXTURE, embedding
 from model.views.embedder import Embedder, NetworkDescription
 
+PRIOR_FILE = "prior.npz"
 VIEWS_VERSION = 1  # raise it when views are made differently, so that galleries derive theirs again
+# A digest covers the ranges that calibration measures, so a prior that is fitted again changes it.
+EARLIER_DIGESTS = {"9517bb4fcfc89a30": "mobilefacenet"}  # as release 0.1.0 shipped it
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ class EngineConfig:
     @property
     def prior_path(self) -> Path:
         if self.name == "deep":
-            return self.folder / "prior.npz"
+            return self.folder / PRIOR_FILE
         return FITTED / f"{self.name}.npz"
 
     def spec(self, ranges: Ranges) -> EngineSpec:
@@ -127,3 +132,17 @@ def load_engine(
     for view in engine.views:
         view.untrained.features(view.extract(BLANK)[None])
     return engine
+
+
+def network_of_fingerprint(fingerprint: str) -> str | None:
+    """Name the network that made views with this fingerprint, or None if their engine has none."""
+    if not fingerprint.startswith("deep-"):
+        return None
+    digest = fingerprint.rpartition("-")[2]
+    if digest in EARLIER_DIGESTS:
+        return EARLIER_DIGESTS[digest]
+    for name in shipped_networks():
+        path = network_folder(name) / PRIOR_FILE
+        if path.exists() and Prior.load(path).fingerprint.endswith(f"-{digest}"):
+            return name
+    return CUSTOM_NETWORK

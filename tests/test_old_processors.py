@@ -27,7 +27,8 @@ from tests.faces import encode, photo
 
 pillow_heif.register_heif_opener()
 heic = encode(photo(2, 1).resize((112, 128)), "HEIF")
-print(len(Analyser(load_engine("deep", models=Path(sys.argv[1]))).analyse(heic)))
+engine = load_engine("deep", models=Path(sys.argv[1]), network=sys.argv[2])
+print(len(Analyser(engine).analyse(heic)))
 """
 
 
@@ -40,9 +41,11 @@ def test_an_install_without_the_pins_gets_a_numpy_that_runs_there():
 if platform.machine() == "x86_64":  # elsewhere, the installed libraries are not x86 code
 
     @pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs the qemu-user package")
-    def test_a_face_is_found_and_embedded_on_kvm64():
+    @pytest.mark.parametrize("network", ["sface", "mobilefacenet"])  # in floats, and in integers
+    def test_a_face_is_found_and_embedded_on_kvm64(network):
         emulator = ["qemu-x86_64", "-cpu", "kvm64"]
-        command = [*emulator, sys.executable, "-X", "faulthandler", "-c", FIND_A_FACE, models()]
+        command = [*emulator, sys.executable, "-X", "faulthandler", "-c", FIND_A_FACE]
+        command += [models(network), network]
         # OpenBLAS must choose its code for the emulated processor, not be told of the real one.
         env = {name: value for name, value in os.environ.items() if name != "OPENBLAS_CORETYPE"}
         done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)

@@ -38,7 +38,11 @@ def test_the_wheel_holds_the_three_packages_whole_and_nothing_else(wheel):
         "app/console/static/index.html",
         "model/calibration/fitted/classic.npz",
         "model/calibration/fitted/paper.npz",
-        "model/calibration/fitted/mobilefacenet/prior.npz",
+        *(
+            f"model/calibration/fitted/{network}/{file}"
+            for network in ("sface", "buffalo_s", "mobilefacenet")
+            for file in ("network.toml", "prior.npz")
+        ),
     }
 
 

@@ -75,4 +75,7 @@ class KeyList(Schema):
 class Health(Schema):
     status: Literal["ok"] = "ok"
     engine: str
+    network: str | None = Field(
+        description="The embedder: its name, `custom` for your own, or null if the engine has none."
+    )
     notice: str | None = Field(description="Something that the owner should know.")

@@ -29,6 +29,7 @@ class Service:
     """Loads every gallery when it is made, so that no request has to wait for one.
 
     `notice` is something that the owner should know, such as a fall back to the classic engine.
+    `terms` is a restriction on the use of the engine's network.
     """
 
     def __init__(
@@ -38,9 +39,11 @@ class Service:
         settings: Settings,
         *,
         notice: str | None = None,
+        terms: str | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.store, self.engine, self.settings, self.notice = store, engine, settings, notice
+        self.terms = terms
         self.rate = settings.false_match_rate or engine.default_rate
         self.analyser = Analyser(engine, settings.picture_limits)
         self._managers: dict[str, GalleryManager] = {}  # by the gallery's id

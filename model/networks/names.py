@@ -10,6 +10,7 @@ from model.errors import NetworkUnavailable
 FITTED = Path(__file__).resolve().parents[1] / "calibration" / "fitted"
 DESCRIPTION_FILE = "network.toml"
 DEFAULT_NETWORK = "sface"
+AUTOMATIC_NETWORKS = (DEFAULT_NETWORK, "mobilefacenet")  # used unasked, with the best first
 CUSTOM_NETWORK = "custom"  # what any user's own network is called, since a path is private
 
 NetworkChoice = str | Path

@@ -30,7 +30,8 @@ async def health(request: Request) -> schemas.Health:
 async def alive(request: Request) -> schemas.Health:
     """Tell whether the process is alive, whatever the database is doing. Needs no key."""
     service: Service = request.app.state.context.service
-    return schemas.Health(engine=service.engine.name, notice=service.notice)
+    engine = service.engine
+    return schemas.Health(engine=engine.name, network=engine.network, notice=service.notice)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

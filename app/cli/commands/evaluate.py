@@ -82,7 +82,8 @@ def evaluate(
         people, others, misplaced = _find_photos(folder, strangers)
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
-        analyser = Analyser(_engine(settings), settings.picture_limits)
+        loaded = _engine(settings)
+        analyser = Analyser(loaded, settings.picture_limits)
         search = DetectOptions(detect, settings.min_face, parse_face_choice(face))
         rate = settings.false_match_rate if false_match_rate is None else false_match_rate
         threads = settings.threads or usable_cores()
@@ -103,9 +104,10 @@ def evaluate(
 
             files = save_plots(result, figures, plots)
     if as_json:
-        say_json(asdict(figures) | {"left_out": [e._asdict() for e in left_out], "plots": files})
+        unused = [each._asdict() for each in left_out]
+        say_json(asdict(figures) | {"network": loaded.network, "left_out": unused, "plots": files})
     else:
-        _print_figures(figures, left_out)
+        _print_figures(figures, loaded.network, left_out)
         say()
         say(f"Plots: {', '.join(map(str, files))}" if files else "For plots, pass --plots DIR.")
 
@@ -135,17 +137,19 @@ def _find_photos(
 
 def _engine(settings: "Settings") -> "Engine":
     """Load the engine that a new server would run on."""
-    from app.service.opening import FALLBACK_NOTICE, choose_engine
+    from app.service.engine_choice import choose_engine
+    from app.service.engine_record import EngineRecord
 
-    engine, why_not_deep = choose_engine(settings, announce=sys.stderr.isatty())
-    if why_not_deep:
-        say(f"{FALLBACK_NOTICE} {why_not_deep}", aside=True)
-    return engine
+    chosen = choose_engine(settings, EngineRecord(), announce=sys.stderr.isatty())
+    for notice in filter(None, (chosen.shortfall, chosen.terms)):
+        say(notice, aside=True)
+    return chosen.engine
 
 
-def _print_figures(figures: "Figures", left_out: "list[LeftOut]") -> None:
+def _print_figures(figures: "Figures", network: str | None, left_out: "list[LeftOut]") -> None:
+    engine = f"{figures.engine} engine" + (f" ({network})" if network else "")
     say(
-        f"The {figures.engine} engine, with {counted(figures.faces, 'photo')} of "
+        f"The {engine}, with {counted(figures.faces, 'photo')} of "
         f"{counted(figures.people, 'person', 'people')} enrolled."
     )
     aim = f"{100 * figures.false_match_rate:g}%"

@@ -1,7 +1,9 @@
 import hashlib
+import io
 import socket
 import threading
 import time
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -20,12 +22,13 @@ class Host(BaseHTTPRequestHandler):
         script = self.path.split("/")[1:]
         step = script[min(self.server.requests, len(script) - 1)]
         self.server.requests += 1
+        content = self.server.content
         if step == "silent":
             self.server.released.wait()
         if step in ("silent", "dropped"):
             return
         self.send_response(int(step) if step.isdecimal() else 200)
-        self.send_header("Content-Length", str(len(CONTENT)))
+        self.send_header("Content-Length", str(len(content)))
         self.send_header("Location", "/good")
         if step == "429":
             self.send_header("Retry-After", "7")
@@ -33,7 +36,7 @@ class Host(BaseHTTPRequestHandler):
         if step == "stalled":
             self.server.released.wait()
         elif step in ("short", "wrong", "good"):
-            self.wfile.write({"short": CONTENT[:100], "wrong": CONTENT.upper()}.get(step, CONTENT))
+            self.wfile.write({"short": content[:100], "wrong": content.upper()}.get(step, content))
 
     def do_CONNECT(self):
         self.send_error(407)
@@ -54,7 +57,7 @@ def pauses(monkeypatch):
 @pytest.fixture
 def host():
     with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
-        server.requests, server.released = 0, threading.Event()
+        server.requests, server.released, server.content = 0, threading.Event(), CONTENT
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.released.set()
@@ -64,6 +67,14 @@ def host():
 def download(host, path):
     url = f"http://127.0.0.1:{host.server_port}/{path}"
     return Download("net.onnx", url, hashlib.sha256(CONTENT).hexdigest())
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def test_a_network_is_downloaded_once(host, tmp_path):
@@ -95,6 +106,36 @@ def test_a_download_outlasts_a_passing_fault(host, tmp_path, fault):
     network = download(host, f"{fault}/good")
     fetch_networks(tmp_path, downloads=[network], timeout=1)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [CONTENT]
+
+
+@pytest.mark.parametrize("fault", ["404", "wrong", "silent"])
+def test_a_second_source_stands_in_for_the_first(host, tmp_path, fault):
+    network = download(host, fault)._replace(mirrors=(download(host, "good").url,))
+    fetch_networks(tmp_path, downloads=[network], timeout=0.3)
+    assert checked(tmp_path, network).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("member", ["net.onnx", "pack/net.onnx", "../net.onnx"])
+def test_only_the_network_is_taken_from_a_zip(host, tmp_path, member):
+    host.content = zipped({"other.onnx": b"other", member: CONTENT})
+    fetch_networks(tmp_path / "models", downloads=[download(host, "good/pack.zip")])
+    assert [path.name for path in tmp_path.rglob("*")] == ["models", "net.onnx"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CONTENT, "damaged"),
+        (zipped({"other.onnx": CONTENT}), "does not hold it"),
+        (zipped({"net.onnx": b"other"}), "checksum"),
+    ],
+    ids=["damaged", "absent", "wrong"],
+)
+def test_a_zip_without_the_right_network_is_refused(host, tmp_path, content, cause):
+    host.content = content
+    with pytest.raises(NetworkUnavailable, match=cause):
+        fetch_networks(tmp_path, downloads=[download(host, "good/pack.zip")])
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_busy_host_gets_the_time_that_it_asks_for(host, tmp_path, pauses):
