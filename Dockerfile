@@ -14,13 +14,17 @@ COPY . .
 RUN pip install --no-deps . && pip uninstall --yes pip setuptools
 
 # The networks come from ./models or else a download, and must match their hashes either way.
-# FACECCA_OFFLINE=1 forbids the download. NETWORKS=none leaves them out, for the classic engine.
+# FACECCA_OFFLINE=1 forbids the download. NETWORKS lists the embedders to carry, such as
+# "sface buffalo_s": `required` is the default one, and `none` is for the classic engine.
+# Only those are copied, since another file in ./models may have terms that forbid passing it on.
 ARG FACECCA_OFFLINE=0
 ARG NETWORKS=required
 RUN mkdir -p models /opt/facecca/models \
-    && if [ "$NETWORKS" != none ]; then \
-        facecca models fetch --models models && install -m 644 models/*.onnx /opt/facecca/models; \
-    fi \
+    && for network in $(echo "${NETWORKS:-required}" | tr , ' '); do \
+        case $network in none) continue ;; required) network= ;; esac; \
+        files=$(FACECCA_NETWORK=$network facecca models fetch --models models) \
+            && install -m 644 $files /opt/facecca/models || exit 1; \
+    done \
     && install -m 644 deploy/healthcheck.py /opt/facecca
 
 FROM ${BASE}
@@ -39,7 +43,7 @@ USER 10001:10001
 VOLUME /data
 EXPOSE 8000
 
-# A change of engine relearns every face before the first answer. The first success ends the wait.
+# A new engine or network relearns every face before the first answer. One success ends the wait.
 HEALTHCHECK --start-period=1h --interval=10s --timeout=10s \
     CMD ["python3", "-IS", "/opt/facecca/healthcheck.py"]
 CMD ["facecca", "serve"]

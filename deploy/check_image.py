@@ -2,7 +2,8 @@
 
     FACECCA_MODELS=DIR pytest -s deploy/check_image.py
 
-It needs buildah, debootstrap and Docker Compose, and takes the networks from DIR.
+It needs buildah, debootstrap and Docker Compose, and takes the networks from DIR, which must have
+`sface` and `mobilefacenet`.
 """
 
 import json
@@ -160,7 +161,9 @@ def test_compose_accepts_the_file_and_publishes_on_loopback(folder):
 
 def test_a_new_container_on_the_same_volume_knows_everybody(image, tmp_path):
     with container(image, tmp_path / "volume") as first:
-        assert first.http.get("/health").json()["engine"] == "deep"
+        health = first.http.get("/health").json()
+        assert (health["engine"], health["network"], health["notice"]) == ("deep", "sface", None)
+        assert len(list((first.root / "opt/facecca/models").iterdir())) == 2
         assert first.is_healthy()
         assert first.status("Uid") == 10001
         writable = "find / -xdev -writable ! -type l ! -path '/dev*' 2>/dev/null; true"
@@ -174,6 +177,21 @@ def test_a_new_container_on_the_same_volume_knows_everybody(image, tmp_path):
         assert second.key == first.key
         assert names(second, encode(photo(2, 6))) == ["p2"]
         assert names(second, encode(photo(20, 1))) == [None]
+
+
+def test_an_image_with_another_network_keeps_the_volume_and_the_choice(build, image, tmp_path):
+    volume = tmp_path / "volume"
+    small = build("localhost/facecca-small", os.environ["FACECCA_MODELS"], NETWORKS="mobilefacenet")
+    with container(small, volume) as server:
+        assert server.http.get("/health").json()["network"] == "mobilefacenet"
+        enrol_people(server, 3)
+    with container(image, volume) as server:
+        assert server.http.get("/health").json()["network"] == "sface"
+        assert names(server, encode(photo(2, 6))) == ["p2"]
+    with container(small, volume, network="mobilefacenet") as server:
+        assert names(server, encode(photo(2, 6))) == ["p2"]
+    with pytest.raises(RuntimeError, match="with mobilefacenet"), container(image, volume):
+        pass
 
 
 def test_it_serves_within_512_mb(image, tmp_path):
