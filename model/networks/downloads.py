@@ -37,12 +37,6 @@ YUNET = Download(
     "0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_dynamic.onnx",
     "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
 )
-MOBILEFACENET = Download(
-    "MobileFaceNet.onnx",
-    "https://raw.githubusercontent.com/foamliu/MobileFaceNet/"
-    "a6cc9032a659b615f477833e1a70b5e7931bcccc/weights/MobileFaceNet.onnx",
-    "b7120c095d60094f28a4a54ba6a8bf51b297a6273fb40ef6350dfec1f63d9507",
-)
 
 
 class _DownloadFailed(Exception):
