@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from model.detection import search
 from model.detection.detector import Detection
+from model.detection.face_check import may_be_face
 from model.detection.selection import select
 from model.engine import Engine
 from model.errors import TooManyFaces
@@ -17,7 +18,7 @@ from model.imaging.crop import DecodedCrop
 from model.imaging.picture import Picture
 from model.options import DetectOptions, PictureLimits
 from model.timing import stage
-from model.views.quality import MIN_ENROLMENT_QUALITY
+from model.views.quality import MIN_ENROLMENT_QUALITY, NOT_A_FACE
 
 UPRIGHT_QUALITY = 0.75  # almost no face reaches this quality when it is upside down
 MIN_QUALITY_GAIN = 0.1  # by which a turned picture's best face must beat the upright one's
@@ -98,7 +99,8 @@ def describe(
 ) -> Face:
     """Cut a detected face out, and work out its first view and its quality.
 
-    A face that is `to_enrol` gets all its views, and its crop as a JPEG.
+    A face that is `to_enrol` gets all its views, and its crop as a JPEG. It is also checked to
+    be a face at all, as is a `whole` picture, for which no detector has vouched.
     """
     jpeg = b""
     with stage("find"):
@@ -106,9 +108,11 @@ def describe(
         if to_enrol:  # the views come from what is stored, so that a rebuild gives the same ones
             jpeg = crop.encode()
             crop = DecodedCrop.decode(jpeg, crop.landmarks, crop.whole)
+        is_face = may_be_face(crop, detection.confidence) if whole or to_enrol else True
     with stage("match"):
         views = {view.name: view.extract(crop) for view in engine.views[: None if to_enrol else 1]}
         box = detection.box(picture.size)
         quality = engine.quality_model.assess(views[engine.views[0].name], crop, box)
     landmarks, confidence = detection.landmarks, detection.confidence
+    quality = quality if is_face else NOT_A_FACE
     return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg)

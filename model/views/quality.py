@@ -28,6 +28,14 @@ class Quality(NamedTuple):
     """False for what is plainly no face, which is neither enrolled nor matched."""
 
 
+NOT_A_FACE = Quality(
+    score=0.0,
+    poor=True,
+    flaw="The picture does not show a human face. Send a photo of the person's face.",
+    is_face=False,
+)
+
+
 @dataclass(frozen=True)
 class QualityModel:
     """Judges a face by the signs of damage in an engine's first view."""

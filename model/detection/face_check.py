@@ -1,0 +1,86 @@
+"""Decides whether a crop may show a face, so that noise, objects and animals can be refused.
+
+Losing a real face is the worse fault, so a doubtful crop passes. The check uses no network, no
+prior and no colour, which makes it the same on every engine.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+
+import cv2
+import numpy as np
+
+from model.arrays import Array
+from model.detection.face_classifier import edge_features, shipped_classifier
+from model.detection.profiles import is_turned_aside, shows_profile
+from model.imaging.crop import DecodedCrop
+
+MIN_SIDE = 5  # pixels
+MAX_ASPECT_RATIO = 4
+MIN_STRUCTURE = 0.15  # grey levels; a flat picture or a plain gradient has less
+MIN_COARSE_SHARE = 0.15  # of the variance; white noise has 1/16
+DARK = 28  # grey levels
+HIGH_CONFIDENCE = 0.88
+
+MIN_LOG_ODDS = -2.5
+LENIENT_LOG_ODDS = -5.5  # for a crop that is mostly dark, or of which the detector is sure
+PROFILE_LOG_ODDS = -9.0  # lower still, since the classifier was fitted on made-up profiles
+MIN_PART_LOG_ODDS = 4.0  # higher, since one of many parts may look like a face by chance
+
+
+def may_be_face(crop: DecodedCrop, confidence: float) -> bool:
+    """False only if the crop is plainly no face. `confidence` is that of its detection."""
+    grey = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY)
+    if _is_strip(grey) or _is_flat_or_noise(grey):
+        return False
+    odds = _log_odds(grey)
+    if odds < MIN_LOG_ODDS and len(crop.landmarks):
+        odds = max(odds, _log_odds(cv2.cvtColor(crop.aligned, cv2.COLOR_RGB2GRAY)))
+    return odds >= MIN_LOG_ODDS or _is_doubtful(crop, grey, odds, confidence)
+
+
+def _is_doubtful(crop: DecodedCrop, grey: Array, odds: float, confidence: float) -> bool:
+    """Whether darkness, a turned head or the framing could explain a real face's low odds."""
+    median, highlights = np.percentile(grey, (50, 90))
+    if highlights < DARK:  # too dark to judge
+        return True
+    is_sure = not crop.whole and confidence >= HIGH_CONFIDENCE
+    if odds >= LENIENT_LOG_ODDS and (median < DARK or is_sure):
+        return True
+    is_turned = len(crop.landmarks) > 0 and is_turned_aside(crop.landmarks)
+    if odds >= PROFILE_LOG_ODDS and (is_turned or shows_profile(grey)):
+        return True
+    return crop.whole and any(
+        _log_odds(window) >= MIN_PART_LOG_ODDS for window in _other_framings(grey)
+    )
+
+
+def _is_strip(grey: Array) -> bool:
+    shorter, longer = sorted(grey.shape)
+    return bool(shorter < MIN_SIDE or longer > MAX_ASPECT_RATIO * shorter)
+
+
+def _is_flat_or_noise(grey: Array) -> bool:
+    """Whether the picture has no structure, or only a far finer one than a face has."""
+    fine = cv2.resize(grey.astype(np.float32), (32, 32), interpolation=cv2.INTER_AREA)
+    coarse = cv2.resize(fine, (8, 8), interpolation=cv2.INTER_AREA)
+    structure = (fine - cv2.blur(fine, (7, 7)))[3:-3, 3:-3].std()
+    return bool(structure < MIN_STRUCTURE or coarse.var() < MIN_COARSE_SHARE * fine.var())
+
+
+def _log_odds(window: Array) -> float:
+    """The classifier's log odds, averaged over the window and its mirror image to steady them."""
+    features = np.array([edge_features(window), edge_features(window[:, ::-1])])
+    return float(shipped_classifier().log_odds(features).mean())
+
+
+def _other_framings(grey: Array) -> Iterator[Array]:
+    """Yields the windows in which a loosely cropped or a turned face would be framed well."""
+    height, width = grey.shape
+    for share, places in (0.7, (0.5, 0.1, 0.9)), (0.45, (0.5, 0.25, 0.75)):
+        side = round(share * min(height, width))
+        for down, across in product(places, places):
+            top, left = round(down * (height - side)), round(across * (width - side))
+            yield grey[top : top + side, left : left + side]
+    for turns in (1, 2, 3):
+        yield np.rot90(grey, turns)
