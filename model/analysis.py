@@ -108,7 +108,7 @@ def describe(
         if to_enrol:  # the views come from what is stored, so that a rebuild gives the same ones
             jpeg = crop.encode()
             crop = DecodedCrop.decode(jpeg, crop.landmarks, crop.whole)
-        is_face = may_be_face(crop, detection.confidence) if whole or to_enrol else True
+        is_face = may_be_face(crop) if whole or to_enrol else True
     with stage("match"):
         views = {view.name: view.extract(crop) for view in engine.views[: None if to_enrol else 1]}
         box = detection.box(picture.size)

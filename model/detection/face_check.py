@@ -19,40 +19,40 @@ MIN_SIDE = 5  # pixels
 MAX_ASPECT_RATIO = 4
 MIN_STRUCTURE = 0.15  # grey levels; a flat picture or a plain gradient has less
 MIN_COARSE_SHARE = 0.15  # of the variance; white noise has 1/16
-DARK = 28  # grey levels
-HIGH_CONFIDENCE = 0.88
+DARK_MEDIAN = 28  # grey levels
 
 MIN_LOG_ODDS = -2.5
-LENIENT_LOG_ODDS = -5.5  # for a crop that is mostly dark, or of which the detector is sure
+DARK_LOG_ODDS = -5.5  # lower, since a dark face shows little
 PROFILE_LOG_ODDS = -9.0  # lower still, since the classifier was fitted on made-up profiles
-MIN_PART_LOG_ODDS = 4.0  # higher, since one of many parts may look like a face by chance
+REFRAMED_LOG_ODDS = 5.0  # higher, since one of many windows may look like a face by chance
 
 
-def may_be_face(crop: DecodedCrop, confidence: float) -> bool:
-    """False only if the crop is plainly no face. `confidence` is that of its detection."""
+def may_be_face(crop: DecodedCrop) -> bool:
+    """False only if the crop is plainly no face."""
     grey = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY)
     if _is_strip(grey) or _is_flat_or_noise(grey):
         return False
+    if len(crop.landmarks):
+        aligned = cv2.cvtColor(crop.aligned, cv2.COLOR_RGB2GRAY)
+        if _log_odds(aligned) >= _min_log_odds(aligned):
+            return True
+        if is_turned_aside(crop.landmarks):  # a profile aligns badly, so its margin counts too
+            return max(_log_odds(aligned), _log_odds(grey)) >= PROFILE_LOG_ODDS
+    return crop.whole and _may_hold_face(grey)
+
+
+def _may_hold_face(grey: Array) -> bool:
+    """Whether a user's own crop may be a face: as it is, in profile, rotated or loosely framed."""
     odds = _log_odds(grey)
-    if odds < MIN_LOG_ODDS and len(crop.landmarks):
-        odds = max(odds, _log_odds(cv2.cvtColor(crop.aligned, cv2.COLOR_RGB2GRAY)))
-    return odds >= MIN_LOG_ODDS or _is_doubtful(crop, grey, odds, confidence)
-
-
-def _is_doubtful(crop: DecodedCrop, grey: Array, odds: float, confidence: float) -> bool:
-    """Whether darkness, a turned head or the framing could explain a real face's low odds."""
-    median, highlights = np.percentile(grey, (50, 90))
-    if highlights < DARK:  # too dark to judge
-        return True
-    is_sure = not crop.whole and confidence >= HIGH_CONFIDENCE
-    if odds >= LENIENT_LOG_ODDS and (median < DARK or is_sure):
-        return True
-    is_turned = len(crop.landmarks) > 0 and is_turned_aside(crop.landmarks)
-    if odds >= PROFILE_LOG_ODDS and (is_turned or shows_profile(grey)):
-        return True
-    return crop.whole and any(
-        _log_odds(window) >= MIN_PART_LOG_ODDS for window in _other_framings(grey)
+    return (
+        odds >= _min_log_odds(grey)
+        or (odds >= PROFILE_LOG_ODDS and shows_profile(grey))
+        or any(_log_odds(window) >= REFRAMED_LOG_ODDS for window in _other_framings(grey))
     )
+
+
+def _min_log_odds(window: Array) -> float:
+    return DARK_LOG_ODDS if np.median(window) < DARK_MEDIAN else MIN_LOG_ODDS
 
 
 def _is_strip(grey: Array) -> bool:
@@ -75,7 +75,7 @@ def _log_odds(window: Array) -> float:
 
 
 def _other_framings(grey: Array) -> Iterator[Array]:
-    """Yields the windows in which a loosely cropped or a turned face would be framed well."""
+    """Yields the windows in which a loosely cropped or a rotated face would be framed well."""
     height, width = grey.shape
     for share, places in (0.7, (0.5, 0.1, 0.9)), (0.45, (0.5, 0.25, 0.75)):
         side = round(share * min(height, width))
