@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from model.arrays import Array
 from model.calibration.degradations import COMPLAINTS
-from model.calibration.prior import Prior, View
+from model.calibration.prior import Prior
+from model.calibration.view import View
 from model.detection.search import whole_picture
 from model.engine_spec import EngineSpec
 from model.imaging.crop import DecodedCrop
@@ -19,11 +20,7 @@ class Engine:
         self.name, self.detector, self.fingerprint = spec.name, spec.detector, spec.fingerprint
         self.network = spec.network
         self.default_rate, self.strictest_rate = spec.default_rate, prior.strictest_rate
-        self.views = [
-            View(**vars(view), population=population, tail=tail)
-            for view in spec.views
-            for population, tail in [prior.views[view.name]]
-        ]
+        self.views = [View.of(view, prior.views[view.name]) for view in spec.views]
         self.quality_model = QualityModel(self.views[0].untrained, prior.max_damage, COMPLAINTS)
 
     def views_of(

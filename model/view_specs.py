@@ -1,5 +1,6 @@
 """The views that the engines use, and how each is learned."""
 
+import math
 import sys
 from collections.abc import Callable
 
@@ -15,8 +16,16 @@ PIXELS = ViewSpec(
     "pixels",
     lambda crop: crop.grey(112, 92),
     each_photo,
-    CcaParams(rows=20, columns=None, ridge=0.1, prior_people=1, prior_mean_people=0.5),
-    margins=(4, 4),
+    CcaParams(
+        rows=20,
+        columns=None,
+        ridge=0.1,
+        prior_people=1,
+        prior_mean_people=0.5,
+        discount=WORN_SIGNS,
+    ),
+    adapts=True,
+    margin=4,
 )
 TEXTURE = ViewSpec(
     "texture",
@@ -31,18 +40,21 @@ TEXTURE = ViewSpec(
         erase_damage=True,
         discount=WORN_SIGNS,
     ),
-    margins=(2, 2),
+    adapts=True,
+    margin=2,
+    single_photo_penalty=0.08,
 )
 # A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
+# Its mean never moves, or what is enrolled for some would change the scores of the rest.
 EMBEDDING = CcaParams(
     rows=sys.maxsize,
     columns=None,
-    ridge=3,
-    prior_people=200,
-    prior_mean_people=100,
+    ridge=2,
+    prior_people=1000,
+    prior_mean_people=math.inf,
     discount=ALL_SIGNS,
 )
 
 
 def embedding(embedder: Callable[[DecodedCrop], Array]) -> ViewSpec:
-    return ViewSpec("embedding", embedder, mean_at_length, EMBEDDING, margins=(1, 10))
+    return ViewSpec("embedding", embedder, mean_at_length, EMBEDDING, mask_weight=1.5)

@@ -14,7 +14,7 @@ from storage.errors import StorageError
 EXTRA_OF_PACKAGE = {"psycopg": "postgres", "matplotlib": "plots"}
 # For these error codes, the service's own advice names a query parameter instead of an option.
 ADVICE = {
-    "no_face": "If the picture is already cropped to one face, pass --no-detect.",
+    "no_face": "Use a photo of a face or, for one that is cropped to the face, pass --no-detect.",
     "multiple_faces": (
         "Choose one with --face largest, --face center or --face <index>, 0 being the largest."
     ),

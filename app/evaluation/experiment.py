@@ -128,7 +128,7 @@ class Experiment:
         except ModelError as error:
             return LeftOut(photo, error.code, str(error))
         if face.quality.flaw:
-            return LeftOut(photo, "low_quality", face.quality.flaw)
+            return LeftOut(photo, face.quality.flaw_code, face.quality.flaw)
         return _digest(image), dict(face.views)
 
     def _match(self, recogniser: Recogniser, face: Face) -> Match:

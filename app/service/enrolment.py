@@ -23,8 +23,6 @@ from model.box import Box
 from model.errors import ModelError, UnusablePhoto
 from model.options import DetectOptions
 from model.recognition.person import stack
-from model.recognition.recogniser import Recogniser
-from model.timing import stage
 from storage.records import Crop, FaceRecord, PersonRecord
 
 
@@ -59,30 +57,15 @@ def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepare
         boxes = error.boxes if isinstance(error, UnusablePhoto) else []
         return Rejected(label, photo.filename, error.code, str(error), boxes)
     if flaw := face.quality.flaw:
-        code = "low_quality" if face.quality.is_face else "no_face"
-        return Rejected(label, photo.filename, code, flaw, [face.box])
+        return Rejected(label, photo.filename, face.quality.flaw_code, flaw, [face.box])
     record = FaceRecord(str(uuid4()), hashlib.sha256(photo.data).hexdigest(), astuple(face.box))
     crop = Crop(face.jpeg, face.crop.landmarks, analyser.engine.detector.name, face.crop.whole)
     return Accepted(label, photo.filename, record, FaceData(stack([face.views]), 0, lambda: crop))
 
 
-def best_matches(recogniser: Recogniser, photos: Sequence[Prepared]) -> dict[str, str]:
-    """The id of the enrolled person whom each face would be identified as, by the face's id."""
-    matches, threshold = {}, recogniser.threshold()
-    with stage("match"):
-        for photo in photos:
-            if isinstance(photo, Accepted):
-                views = {name: rows[0] for name, rows in photo.face_data.views.items()}
-                for person, score in recogniser.rank(views, top=1):
-                    if score >= threshold:
-                        matches[photo.face.id] = person
-    return matches
-
-
 def add_faces(
     directory: PeopleDirectory,
     photos: Sequence[Prepared],
-    matches: dict[str, str],
     settings: Settings,
     any_case: bool,
 ) -> Edit[tuple[list[Enrolled], list[Rejected]]]:
@@ -109,16 +92,6 @@ def add_faces(
         except Conflict as full:
             rejected.append(Rejected(person.label, photo.filename, full.code, str(full), []))
         else:
-            # The newest directory is used, so that anyone erased meanwhile is not named.
-            other = directory.people.get(matches.get(photo.face.id, ""))
-            enrolled.append(_enrolled(photo, person, stored, other))
+            face_id, box = (stored or photo.face).id, Box(*photo.face.box)
+            enrolled.append(Enrolled(person.label, face_id, photo.filename, box, bool(stored)))
     return Edit((enrolled, rejected), put=list(changed.values()), face_data=face_data)
-
-
-def _enrolled(
-    photo: Accepted, person: PersonRecord, stored: FaceRecord | None, other: PersonRecord | None
-) -> Enrolled:
-    resembles = other.label if other and other.id != person.id else None
-    warning = resembles and f"This face looks like {resembles!r}. Check that the label is right."
-    face_id, box = (stored or photo.face).id, Box(*photo.face.box)
-    return Enrolled(person.label, face_id, photo.filename, box, bool(stored), resembles, warning)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import IO, Any, TypeVar
 
-from app.service import backup, enrolment, matching, restore
+from app.service import backup, enrolment, health, matching, restore
 from app.service.enrolment import Prepared
 from app.service.labels import valid_label, valid_metadata
 from app.service.results import (
@@ -22,6 +22,7 @@ from app.service.state import edits
 from app.service.state.directory import PeopleDirectory, show_person
 from app.service.state.manager import GalleryManager
 from app.service.state.snapshot import Snapshot
+from app.service.warnings import with_warnings
 from app.settings import Settings
 from model.face import Face
 from model.recognition.results import Verdict
@@ -64,12 +65,12 @@ class Gallery:
 
         With `any_case`, `ada` adds to an existing `Ada` instead of raising.
         """
-        matches = enrolment.best_matches(self._current().recogniser, photos)
+        earlier = self._current().directory.people
         (enrolled, rejected), snapshot = self._write(
-            lambda directory: enrolment.add_faces(
-                directory, photos, matches, self._settings, any_case
-            )
+            lambda directory: enrolment.add_faces(directory, photos, self._settings, any_case)
         )
+        with stage("match"):
+            enrolled = with_warnings(enrolled, snapshot, earlier)
         return Enrolment(enrolled, rejected, self._summary(snapshot))
 
     def identify(
@@ -192,11 +193,7 @@ class Gallery:
 
     def report(self) -> ModelReport:
         snapshot = self._current()
-        return ModelReport(
-            **vars(self._summary(snapshot)),
-            **vars(snapshot.recogniser.report(self._rate)),
-            network=self._manager.engine.network,
-        )
+        return health.report(snapshot, self._summary(snapshot))
 
     def audit(self) -> Audit:
         """Faces that are probably mislabelled, and people who are probably enrolled twice."""

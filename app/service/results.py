@@ -1,13 +1,13 @@
 """What the service answers. The native API sends these as they are, so /docs shows their words."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
 from app.error_codes import ErrorCode
 from model.box import Box
-from model.recognition.results import Reason, Report, Verdict
+from model.recognition.results import Reason, Verdict
 
 T = TypeVar("T")
 Score = Annotated[float, Field(description="From 0 to 1; higher is a better match.")]
@@ -31,11 +31,40 @@ class ModelSummary:
 
 
 @dataclass(frozen=True)
-class ModelReport(Report, ModelSummary):
-    """What a gallery's model has learned, and how often it expects to be wrong."""
+class ViewReport:
+    """`correlations` are the view's canonical correlations, largest first."""
+
+    name: str
+    weight: float
+    correlations: list[float]
+
+
+@dataclass(frozen=True)
+class Concern:
+    """One reason why a gallery needs attention, and the people whom it concerns."""
+
+    code: Literal["probable_mistakes", "hard_to_tell_apart", "often_missed", "strangers_named"]
+    message: str
+    labels: list[str]
+
+
+@dataclass(frozen=True)
+class ModelReport(ModelSummary):
+    """What a gallery's model has learned, and how often it expects to be wrong.
+
+    `network` is null on an engine without one. `strictest_rate` is the lowest `false_match_rate`
+    that may be asked for. The estimates come from the photos of `people_checked` people.
+    """
 
     network: str | None
-    """The embedder's name: `custom` for a user's own, and None on an engine that has none."""
+    verdict: Literal["empty", "healthy", "needs_attention"]
+    concerns: list[Concern]
+    people_checked: int
+    threshold: Score
+    strictest_rate: float
+    estimated_false_match_rate: float
+    estimated_miss_rate: float | None
+    views: list[ViewReport]
 
 
 @dataclass(frozen=True)
@@ -69,8 +98,9 @@ class Enrolled:
     filename: str
     box: Box
     duplicate: Annotated[bool, Field(description="The person already had this very face.")]
-    resembles: Annotated[str | None, Field(description="Another person whom the photo matches.")]
-    warning: str | None
+    resembles: Annotated[str | None, Field(description="Another person whom it matches.")] = None
+    warning: str | None = None
+    warning_code: Literal["resembles", "unlike_person", "often_missed"] | None = None
 
 
 @dataclass(frozen=True)

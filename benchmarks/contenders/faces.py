@@ -9,10 +9,12 @@ from benchmarks.contenders.cache import cached
 from benchmarks.cores import on_every_core
 from benchmarks.trial import Photo
 from model.analysis import Analyser
+from model.detection.face_check import may_be_face
 from model.engine import Engine
 from model.errors import UnusablePhoto
 from model.face import Face
 from model.options import DetectOptions
+from model.views.quality import NOT_A_FACE
 
 
 class AnalysedFaces:
@@ -47,6 +49,8 @@ class AnalysedFaces:
             return None
         crop, first_view = parts["crop"], parts["views"][self._engine.views[0].name]
         quality = self._engine.quality_model.assess(first_view, crop, parts["box"])
+        if (crop.whole or self._to_enrol) and not may_be_face(crop, parts["confidence"]):
+            quality = NOT_A_FACE
         face = Face(**parts, quality=quality, jpeg=b"")
         return replace(face, crop=replace(crop, pixels=crop.pixels[:0, :0].copy()))
 

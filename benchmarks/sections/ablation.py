@@ -14,7 +14,7 @@ from benchmarks.sections import hard
 from benchmarks.sections.bench import Bench
 from benchmarks.trial import Trial
 from model.arrays import Array, unit
-from model.calibration.prior import View
+from model.calibration.view import View
 from model.recognition.recogniser import Recogniser
 
 COLUMNS = ("Network", "with 2DCCA", "Texture", "with 2DCCA", "`deep`")

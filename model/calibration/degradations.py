@@ -196,5 +196,13 @@ ALL_SIGNS = np.ones(len(DEGRADATIONS) + 1, np.float32)
 WORN_SIGNS = np.array([*(kind.worn for kind in DEGRADATIONS), False], np.float32)
 
 
-def degraded(pixels: Pixels, degradation: Degradation, random: Random) -> Pixels:
-    return np.ascontiguousarray(degradation.apply(pixels, random).clip(0, 255), np.uint8)
+def with_any_mask(pixels: Pixels, random: Random) -> Array:
+    """Draw a face mask of any colour, worn anywhere from the bridge of the nose to its tip."""
+    top = random.uniform(54, 66)
+    outline = np.array([[12, top + 8], [56, top], [100, top + 8], [94, 104], [56, 124], [18, 104]])
+    points = (outline + MARGIN + random.integers(-4, 5, outline.shape)).astype(np.int32)
+    return cv2.fillPoly(pixels.copy(), [points], random.integers(0, 256, 3).tolist())
+
+
+def degraded(pixels: Pixels, apply: Callable[[Pixels, Random], Array], random: Random) -> Pixels:
+    return np.ascontiguousarray(apply(pixels, random).clip(0, 255), np.uint8)

@@ -1,124 +1,155 @@
-"""Fitting an engine's prior to a large set of labelled faces."""
+"""Fits an engine's prior to labelled people and to an unlabelled cohort."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Array
-from model.calibration.degradations import DEGRADATIONS, degraded
+from model.arrays import Array, Pixels
+from model.calibration.cohort import Cohort
+from model.calibration.degradations import DEGRADATIONS, Random, degraded, with_any_mask
 from model.calibration.prior import Prior
-from model.calibration.thresholds import TAIL_START_RATE, Spread, Tail, depth, fisher
-from model.cca.projection import Population, Projection
+from model.calibration.thresholds import MIN_FALSE_MATCHES, Tail
+from model.calibration.view import Templates, View, ViewPrior
+from model.cca.projection import Population
 from model.cca.twodcca import Scatter, Sums
 from model.engine_spec import EngineSpec
 from model.errors import UnsupportedRate
 from model.imaging.crop import DecodedCrop
 from model.views.spec import ViewSpec
-from model.views.templates import Templates
 
-FACES_PER_DEGRADATION = 400
+FACES_PER_DEGRADATION = 150
+MASKED_FACES = 1500
 ENROLLABLE_SHARE = 0.998  # the share of the set's photos that count as good enough to enrol
 SOUND_SHARE = 0.85  # the share whose length is no sign of damage at all
-MIN_FALSE_MATCHES = 100  # that must have been seen at a rate for it to count as measured
-MAX_PROBES = 4000
+FLOOR_SHARE = 0.05  # the share of faces whose offset is raised to the floor
+MAX_TAIL_PEOPLE = 4000  # in each half; the tail takes memory by the square of this
 MIN_PEOPLE_WITH_SEVERAL = 20  # photos
+NO_TAIL = Tail(0, 0, 0, 0, 0)
+
+Extract = Callable[[DecodedCrop], Array]
+Mapper = Callable[[Extract, Iterable[DecodedCrop]], Iterator[Array]]
 
 
-def fit_prior(
-    spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], advance: Callable[[], None]
-) -> Prior:
-    """`advance` is called for each view that is made, `work(spec, people)` times in all."""
+class Samples(NamedTuple):
+    """One view of the fitting set."""
+
+    people: Sequence[Array]
+    """Each person's photos, (photos, h, l). Someone from the cohort has one."""
+    masked: Sequence[Array]
+    """Pairs of a photo and its copy with a mask drawn on, each (2, h, l)."""
+    damage_shifts: Array
+
+
+def fit_prior(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], map: Mapper) -> Prior:
+    """Fit every view. `map` is like the built-in, and gets `work(spec, people)` crops in all."""
     strictest = MIN_FALSE_MATCHES / max(len(people) * (len(people) - 1) / 2, 1)
-    if (
-        strictest > spec.default_rate
-        or sum(len(each) > 1 for each in people) < MIN_PEOPLE_WITH_SEVERAL
-    ):
+    several = sum(len(each) > 1 for each in people)
+    if strictest > spec.default_rate or several < MIN_PEOPLE_WITH_SEVERAL:
         needed = int(np.sqrt(2 * MIN_FALSE_MATCHES / spec.default_rate)) + 2
         raise UnsupportedRate(
             f"A prior for the {spec.name} engine takes {needed} people, "
             f"{MIN_PEOPLE_WITH_SEVERAL} of them with several photos. "
-            f"Faces were found for {len(people)}."
+            f"Faces were found for {len(people)}, and {several} have several."
         )
 
+    # In a random order, any part of the people is a fair sample of them.
+    people = [people[index] for index in np.random.default_rng(0).permutation(len(people))]
     fitted, max_damage = {}, []
     for view in spec.views:
-        stacks = [_extract(view, crops, advance) for crops in people]
-        shifts = _damaged_means(view, [crops[0] for crops in people], advance)
-        population = _population(stacks, shifts)
-        fitted[view.name] = population, _tail(view, stacks, shifts)
-        damage = _untrained(view, population).features(np.concatenate(stacks)).damage
+        samples = _samples(view, people, map)
+        fitted[view.name] = prior = _fit_view(view, samples)
+        damage = View.of(view, prior).untrained.features(np.concatenate(samples.people)).damage
         max_damage.append(float(np.quantile(np.linalg.norm(damage, axis=1), ENROLLABLE_SHARE)))
     strictest = max(float(f"{strictest:.0e}"), spec.default_rate / 10)
     return Prior(fitted, max_damage[0], strictest, spec.fingerprint, spec.ranges)
 
 
 def work(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]]) -> int:
-    damaged_faces = len(DEGRADATIONS) * min(len(people), FACES_PER_DEGRADATION)
-    return len(spec.views) * (sum(map(len, people)) + damaged_faces)
+    """Count the views that fitting makes."""
+    each = sum(map(len, people)) + len(DEGRADATIONS) * min(len(people), FACES_PER_DEGRADATION)
+    masked = min(len(people), MASKED_FACES)
+    return sum(each + masked * bool(view.mask_weight) for view in spec.views)
 
 
-def _extract(view: ViewSpec, crops: Iterable[DecodedCrop], advance: Callable[[], None]) -> Array:
-    views = []
-    for crop in crops:
-        views.append(view.extract(crop))
-        advance()
-    return np.array(views)
-
-
-def _damaged_means(
-    view: ViewSpec, crops: Sequence[DecodedCrop], advance: Callable[[], None]
-) -> Array:
-    """The mean view under each kind of damage."""
+def _samples(view: ViewSpec, people: Sequence[Sequence[DecodedCrop]], map: Mapper) -> Samples:
+    photos = map(view.extract, (crop for crops in people for crop in crops))
+    stacks = [np.array(list(islice(photos, len(crops)))) for crops in people]
     random = np.random.default_rng(0)
-    chosen = [crops[index] for index in random.permutation(len(crops))[:FACES_PER_DEGRADATION]]
-    means = []
-    for degradation in DEGRADATIONS:
-        spoiled = (
-            replace(each, pixels=degraded(each.pixels, degradation, random)) for each in chosen
-        )
-        means.append(_extract(view, spoiled, advance).mean(axis=0))
-    return np.array(means)
+
+    def spoiled(spoil: Callable[[Pixels, Random], Array], count: int) -> list[Array]:
+        firsts = (crops[0] for crops in people[:count])
+        copies = (replace(crop, pixels=degraded(crop.pixels, spoil, random)) for crop in firsts)
+        return list(map(view.extract, copies))
+
+    means = [np.mean(spoiled(each.apply, FACES_PER_DEGRADATION), axis=0) for each in DEGRADATIONS]
+    # Measured from the same faces undamaged, so that a shift holds nothing of who they are.
+    shifts = np.array(means) - np.mean([each[0] for each in stacks[:FACES_PER_DEGRADATION]], axis=0)
+    copies = spoiled(with_any_mask, MASKED_FACES if view.mask_weight else 0)
+    masked = [np.array([stack[0], copy]) for stack, copy in zip(stacks, copies, strict=False)]
+    return Samples(stacks, masked, shifts)
 
 
-def _population(stacks: Sequence[Array], shifts: Array) -> Population:
-    sums = Sums.of(stacks, shifts.shape[1:])
+def _fit_view(spec: ViewSpec, samples: Samples) -> ViewPrior:
+    """Fit to everyone, but measure strangers' scores on people whom the fit has not seen."""
+    halves = [
+        samples._replace(people=samples.people[half::2], masked=samples.masked[half::2])
+        for half in (0, 1)
+    ]
+    # In a view that a gallery retrains, a low offset may only mean an unfamiliar camera or framing.
+    floor_share = 0.5 if spec.adapts else FLOOR_SHARE
+    typical, pairs = [], []
+    for seen, unseen in (halves, halves[::-1]):
+        view, people = _without_tail(spec, seen), unseen.people[:MAX_TAIL_PEOPLE]
+        assert view.cohort
+        features = view.untrained.features(np.array([each[0] for each in people])).identity
+        typical.append(np.quantile(view.cohort.highest_likeness(features), (floor_share, 0.5)))
+        centred = replace(view, cohort=view.cohort._replace(typical=typical[-1].astype("f")))
+        pairs.append(_stranger_scores(centred, people, view.cohort.cluster_of(features)))
+    tail = Tail.fit(*map(np.concatenate, zip(*pairs, strict=True)))
+    view = _without_tail(spec, samples)
+    assert view.cohort
+    return ViewPrior(view.population, tail, view.cohort._replace(typical=np.mean(typical, axis=0)))
+
+
+def _without_tail(spec: ViewSpec, samples: Samples) -> View:
+    view = View.of(spec, ViewPrior(_population(spec, samples), NO_TAIL, None))
+    firsts = np.array([photos[0] for photos in samples.people])
+    return replace(view, cohort=Cohort.fit(view.untrained.features(firsts).identity))
+
+
+def _population(spec: ViewSpec, samples: Samples) -> Population:
+    shape = samples.damage_shifts.shape[1:]
+    sums, masked = Sums.of(samples.people, shape), Sums.of(samples.masked, shape)
     people, photos = sums.counts
     left, right = (
-        Scatter(side.between / people, side.within / max(photos - people, 1))
-        for side in sums.scatters()
+        Scatter(
+            own.between / people,
+            own.within / max(photos - people, 1)
+            + spec.mask_weight * copies.within / max(len(samples.masked), 1),
+        )
+        for own, copies in zip(sums.scatters(), masked.scatters(), strict=True)
     )
-    length = np.quantile(np.linalg.norm(np.concatenate(stacks), axis=(1, 2)), 1 - SOUND_SHARE)
-    return Population(sums.mean, left, right, shifts - sums.mean, float(length))
+    lengths = np.linalg.norm(np.concatenate(samples.people), axis=(1, 2))
+    length = float(np.quantile(lengths, 1 - SOUND_SHARE))
+    return Population(sums.mean, left, right, samples.damage_shifts, length)
 
 
-def _untrained(view: ViewSpec, population: Population) -> Projection:
-    return Projection(view.params, population, Sums.of([], population.mean.shape))
-
-
-def _tail(view: ViewSpec, stacks: Sequence[Array], shifts: Array) -> Tail:
-    """Each half of the people is the gallery under a population fitted to the other half."""
-    owners = np.repeat(range(len(stacks)), [len(stack) for stack in stacks])[:MAX_PROBES]
-    photos = np.concatenate(stacks)[:MAX_PROBES]
-    single, alone, together = [], [], []
-    for half in (0, 1):
-        projection = _untrained(view, _population(stacks[1 - half :: 2], shifts))
-        probes, people = projection.features(photos), stacks[half::2]
-        different = owners[:, None] != np.arange(half, len(stacks), 2)
-        several = different & [len(stack) > 1 for stack in people]
-        firsts = fisher(Templates(view, projection, [each[:1] for each in people]).likeness(probes))
-        single.append(firsts[different])
-        alone.append(firsts[several])
-        together.append(fisher(Templates(view, projection, people).likeness(probes))[several])
-
-    scores = np.concatenate(single)
-    centre, deviation = Spread.of(scores)
-    # Any large set has twins and wrong labels, so the very highest scores are left out.
-    rates = np.geomspace(TAIL_START_RATE, MIN_FALSE_MATCHES / len(scores), 12)
-    slope, start = np.polyfit([depth(rate) for rate in rates], np.quantile(scores, 1 - rates), 1)
-    anchor = (start - centre) / deviation
-
-    high = [np.quantile(np.concatenate(each), 0.999) for each in (alone, together)]
-    averaging = np.mean([1 - 1 / len(stack) for stack in stacks if len(stack) > 1])
-    widening = max(high[1] - high[0], 0) / averaging / anchor
-    return Tail(*map(float, (centre, deviation, widening, anchor, slope)))
+def _stranger_scores(view: View, people: Sequence[Array], clusters: Array) -> tuple[Array, ...]:
+    """Score different people against each other, and return the arguments of `Tail.fit`."""
+    firsts = np.array([photos[0] for photos in people])
+    single = Templates(view, view.untrained, list(firsts[:, None])).likeness(firsts)
+    pair = np.triu(np.ones_like(single, bool), 1)
+    several = np.flatnonzero([len(photos) > 1 for photos in people])
+    stacks = [people[index] for index in several] or [people[0]]
+    together = Templates(view, view.untrained, stacks).likeness(firsts)[:, : len(several)]
+    different = np.arange(len(people))[:, None] != several
+    return (
+        single[pair],
+        single[pair & (clusters[:, None] == clusters)],
+        single[:, several][different],
+        together[different],
+        np.array([len(people[index]) for index in several]),
+    )

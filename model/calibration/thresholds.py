@@ -11,6 +11,9 @@ import numpy as np
 
 from model.arrays import Array
 
+MIN_FALSE_MATCHES = 100  # that must have been seen at a rate for it to count as measured
+# Any large set has relatives and repeats, so rarer scores than these say nothing of strangers.
+RAREST_RATE, RAREST_CLUSTER_RATE = 3e-5, 5e-4
 TAIL_START_RATE = 0.01  # the share of pairs at which the tail begins
 
 
@@ -48,24 +51,53 @@ class Tail(NamedTuple):
     """How many deviations above the centre the tail begins."""
     slope: float
     """What the score gains there for each unit of `depth`."""
+    cluster_shift: float = 0
+    """How much higher the tail lies for strangers who are of one kind, as a gallery's often are."""
 
-    def spread(self, averaging: float) -> Spread:
-        """For people whose 1 − 1/photos is `averaging`."""
-        return Spread(self.centre, self.deviation + self.widening * averaging)
+    @classmethod
+    def fit(
+        cls, scores: Array, in_cluster: Array, alone: Array, together: Array, photos: Array
+    ) -> "Tail":
+        """Fit to strangers' cosines: of all pairs, and of the pairs that share a cluster.
 
-    def threshold(self, spread: Spread, rate: float) -> float:
-        """The cosine that a pair of different people passes with probability `rate`."""
-        start, slope = self._line(spread)
+        `alone` and `together` are the cosines with some people's first photos and with all their
+        photos, and `photos` is how many each of those has.
+        """
+        scores, in_cluster, alone, together = map(fisher, (scores, in_cluster, alone, together))
+        centre, deviation = Spread.of(scores)
+        rates = np.geomspace(TAIL_START_RATE, max(MIN_FALSE_MATCHES / len(scores), RAREST_RATE), 12)
+        slope, start = np.polyfit(list(map(depth, rates)), np.quantile(scores, 1 - rates), 1)
+        anchor = (start - centre) / deviation
+        rarest = max(MIN_FALSE_MATCHES / len(in_cluster), RAREST_CLUSTER_RATE)
+        shift = np.quantile(in_cluster, 1 - rarest) - start - slope * depth(rarest)
+        gain = max(float(np.quantile(together, 0.999) - np.quantile(alone, 0.999)), 0)
+        widening = gain / np.mean(1 - 1 / photos) / anchor
+        return cls(*map(float, (centre, deviation, widening, anchor, slope, max(shift, 0))))
+
+    @property
+    def spread(self) -> Spread:
+        return Spread(self.centre, self.deviation)
+
+    def widening_for(self, photos: Array) -> Array:
+        """How much higher strangers score against people with so many photos than with one."""
+        return self.widening * self.anchor * (1 - 1 / photos)
+
+    def threshold(self, rate: float, measured: Spread | None = None) -> float:
+        """The cosine that a pair of different people passes with probability `rate`.
+
+        With `measured`, it is for strangers who spread as a gallery's own people were seen to.
+        """
+        start, slope = self._line(measured)
         return float(np.tanh(start + slope * depth(rate)))
 
-    def rate(self, spread: Spread, threshold: float) -> float:
+    def rate(self, threshold: float, measured: Spread | None = None) -> float:
         """The inverse of `threshold`."""
-        start, slope = self._line(spread)
-        return NormalDist().cdf(
-            NormalDist().inv_cdf(TAIL_START_RATE) - (np.arctanh(threshold) - start) / slope
-        )
+        start, slope = self._line(measured)
+        beyond = (np.arctanh(threshold) - start) / slope
+        return NormalDist().cdf(NormalDist().inv_cdf(TAIL_START_RATE) - beyond)
 
-    def _line(self, spread: Spread) -> tuple[float, float]:
+    def _line(self, measured: Spread | None) -> tuple[float, float]:
+        centre, deviation = measured or (self.centre + self.cluster_shift, self.deviation)
         # The far tail is made of a set's clearest photos. A gallery of clear photos alone has a
         # wider middle, but its tail is no steeper until that middle is wider still.
-        return spread.centre + spread.deviation * self.anchor, max(self.slope, spread.deviation)
+        return centre + deviation * self.anchor, max(self.slope, deviation)

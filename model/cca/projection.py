@@ -10,6 +10,7 @@ from model.arrays import Array, unit
 from model.cca.twodcca import Directions, Scatter, Sums, canonical_directions
 
 CHANCE_COSINE = 0.13  # the cosine with a kind of damage that sound photos often have
+CHANCE_DAMAGE = 0.025  # the shared damage that two sound photos of one person often show
 DEGRADATION_WEIGHT = 2**0.5
 SHORTNESS_WEIGHT = 3**0.5
 
@@ -109,7 +110,7 @@ class Projection:
     def likeness(self, some: Features, others: Features) -> Array:
         """Cosines less shared damage, (some, others), from −1 to 1."""
         cosines = some.identity @ others.identity.T
-        discounts = some.shared_damage(others, self.discount)
+        discounts = (some.shared_damage(others, self.discount) - CHANCE_DAMAGE).clip(min=0)
         likeness: Array = np.maximum(cosines - discounts, cosines.clip(max=0))
         return likeness
 

@@ -1,6 +1,6 @@
-"""Likely mistakes in a gallery: photos under the wrong label, and people enrolled twice."""
+"""Finds likely mistakes in a gallery: photos under the wrong label, and people enrolled twice."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
@@ -8,18 +8,15 @@ from typing import TypeVar
 import numpy as np
 
 from model.arrays import Array
-from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
-from model.recognition.scoring import Scorer, to_score
-from model.views.templates import left_out_likeness
+from model.recognition.scoring import Scorer, Views
 
-# A photo is out of place if strangers would be as like its person's other photos this often.
+# A photo is out of place if this share of strangers would be as like its person's other photos.
 OUT_OF_PLACE_RATE = 0.01
 MAX_PAIRS_PER_PERSON = 4  # keeps the list linear
-FACES_AT_ONCE = 128
+FACES_PER_BLOCK = 128
 
 T = TypeVar("T")
-Views = Mapping[str, Array]
 
 
 @dataclass(frozen=True)
@@ -48,57 +45,50 @@ class Suspects:
 
 
 def audit(recogniser: Recogniser) -> Suspects:
-    people = list(recogniser.people.values())
-    if not people:
+    """Check everyone against everyone."""
+    if not recogniser.people:
         return Suspects([], [])
-    scorer, threshold = Scorer(recogniser.weighted_views, people), recogniser.threshold()
-    unlike = recogniser.pair_threshold(OUT_OF_PLACE_RATE)
-    columns = {person: index for index, person in enumerate(people)}
+    scorer = recogniser.full_scorer()
+    return Suspects(suspect_faces(recogniser, scorer), alike_pairs(scorer, recogniser.threshold()))
 
-    mislabelled = []
-    for (person, face, own), row in _rows(scorer, _doubtful_faces(recogniser, threshold)):
-        row[columns[person]] = 0
+
+def suspect_faces(recogniser: Recogniser, scorer: Scorer) -> list[SuspectFace]:
+    """The faces of the scorer's people that are unlike their person, or like another."""
+    threshold, found = recogniser.threshold(), []
+    unlike = recogniser.rule.pair_threshold(OUT_OF_PLACE_RATE)
+    doubtful = (
+        ((person, face, own), person.face(face), column)
+        for column, person in enumerate(scorer.people)
+        if len(person) > 1
+        for face, own in enumerate(recogniser.rule.left_out_scores(person).tolist())
+        if own < threshold
+    )
+    for (person, face, own), row in score_rows(scorer, doubtful):
         if (score := float(row.max())) >= threshold:
-            mislabelled.append(SuspectFace(person.id, face, own, people[row.argmax()].id, score))
+            found.append(
+                SuspectFace(person.id, face, own, scorer.people[int(row.argmax())].id, score)
+            )
         elif own < unlike:
-            mislabelled.append(SuspectFace(person.id, face, own, None, None))
+            found.append(SuspectFace(person.id, face, own, None, None))
+    return sorted(found, key=lambda each: each.score)
 
-    pairs = {}
-    for person, row in _rows(scorer, _typical_faces(recogniser)):
+
+def alike_pairs(scorer: Scorer, threshold: float) -> list[SuspectPair]:
+    """The pairs of the scorer's people who reach this score with each other, most alike first."""
+    pairs: dict[tuple[str, str], float] = {}
+    typical = ((each, scorer.typical_face(each), i) for i, each in enumerate(scorer.people))
+    for person, row in score_rows(scorer, typical):
         alike = np.flatnonzero(row >= threshold)
         for index in alike[np.argsort(-row[alike])[:MAX_PAIRS_PER_PERSON]]:
-            if (other := people[index]) is not person:
-                pairs[min(person.id, other.id), max(person.id, other.id)] = float(row[index])
-    duplicates = [SuspectPair(*pair, score) for pair, score in pairs.items()]
-    return Suspects(
-        sorted(mislabelled, key=lambda each: each.score),
-        sorted(duplicates, key=lambda each: -each.score),
-    )
+            first, second = sorted((person.id, scorer.people[index].id))
+            pairs[first, second] = max(float(row[index]), pairs.get((first, second), 0))
+    found = [SuspectPair(*pair, score) for pair, score in pairs.items()]
+    return sorted(found, key=lambda each: -each.score)
 
 
-def _doubtful_faces(
-    recogniser: Recogniser, threshold: float
-) -> Iterator[tuple[tuple[Person, int, float], Views]]:
-    """Yields the faces that their person's other photos would not recognise, with that score."""
-    for person in recogniser.people.values():
-        if len(person) > 1:
-            likeness = [
-                weight * left_out_likeness(view, projection, person.views[view.name])
-                for view, weight, projection in recogniser.weighted_views
-            ]
-            for face, own in enumerate(to_score(np.sum(likeness, axis=0)).tolist()):
-                if own < threshold:
-                    yield (person, face, own), {name: v[face] for name, v in person.views.items()}
-
-
-def _typical_faces(recogniser: Recogniser) -> Iterator[tuple[Person, Views]]:
-    views = [each.view for each in recogniser.weighted_views]
-    for person in recogniser.people.values():
-        yield person, {view.name: view.templates(person.views[view.name])[0] for view in views}
-
-
-def _rows(scorer: Scorer, faces: Iterator[tuple[T, Views]]) -> Iterator[tuple[T, Array]]:
-    """Each face's tag with its scores against everyone."""
-    while batch := list(islice(faces, FACES_AT_ONCE)):
-        tags, views = zip(*batch, strict=True)
-        yield from zip(tags, scorer.scores(views), strict=True)
+def score_rows(scorer: Scorer, faces: Iterable[tuple[T, Views, int]]) -> Iterator[tuple[T, Array]]:
+    """Yield each face's tag and scores. A face comes with the column of its own person."""
+    faces = iter(faces)
+    while block := list(islice(faces, FACES_PER_BLOCK)):
+        tags, views, own = zip(*block, strict=True)
+        yield from zip(tags, scorer.scores(views, without=own), strict=True)

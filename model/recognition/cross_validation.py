@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
 from model.arrays import Array
-from model.calibration.prior import View
 from model.calibration.thresholds import Spread, Tail, fisher
+from model.calibration.view import Templates, View, left_out_likeness
 from model.recognition.person import Person
-from model.views.templates import Templates, left_out_likeness
 
 MAX_PEOPLE = 48  # at most 63, since a pair of them is held as bits
 MAX_PHOTOS = 5
@@ -49,17 +49,21 @@ class FoldScores:
     """For each of those, whether it stands as it was, with little taken off for shared damage."""
 
 
+class BlendEstimate(NamedTuple):
+    weights: tuple[float, ...]
+    """The weight of the engine's first view, and perhaps of its second."""
+    spread: Spread | None
+    """The spread of the blend's likeness between different people, if there are any."""
+    genuine: Array
+    """The blend's likeness of each photo to the rest of the same person's."""
+
+
 @dataclass(frozen=True)
 class CrossValidation:
     key: tuple[tuple[int, ...], ...]
     """The sample's content. While it is the same, so is the rest."""
-    weights: dict[str, float]
-    """The weight of each view that has any."""
-    spread: Spread | None
-    """The spread of the weighted scores between different people, if there are any."""
-    genuine: Array
-    averaging: float
-    """The mean of 1 − 1/photos."""
+    blends: list[BlendEstimate]
+    """The first view alone, then a blend with the second if that recognises clearly more."""
 
 
 def cross_validate(
@@ -68,23 +72,27 @@ def cross_validate(
     key = tuple(tuple(sorted(person.sample_keys)[:MAX_PHOTOS]) for person in sample)
     if earlier and earlier.key == key:
         return earlier
-    first = views[0]
-    averaging = float(np.mean([1 - 1 / len(sample_keys) for sample_keys in key] or 0))
     if len(sample) < 2:
-        return CrossValidation(key, {first.name: 1}, None, np.empty(0), averaging)
+        return CrossValidation(key, [BlendEstimate((1,), None, np.empty(0))])
 
-    scores, weights = _fold_scores(first, sample), {first.name: 1.0}
-    if len(views) > 1 and len(sample) >= FOLDS and _missed(scores).mean() > MIN_RECALL_GAIN:
+    first = _fold_scores(views[0], sample)
+    chosen: dict[tuple[float, ...], FoldScores] = {(1,): first}
+    if len(views) > 1 and len(sample) >= FOLDS and _missed(first).mean() > MIN_RECALL_GAIN:
         second = _fold_scores(views[1], sample)
-        blends = {share: _blend(scores, second, share) for share in SECOND_VIEW_WEIGHTS}
-        share = min(SECOND_VIEW_WEIGHTS, key=lambda share: _missed(blends[share]).mean())
-        gains = _missed(scores) - _missed(blends[share])
-        if gains.mean() - gains.std() / np.sqrt(len(gains)) > MIN_RECALL_GAIN:
-            scores, weights = blends[share], {first.name: 1 - share, views[1].name: share}
-    tails = [(weights[view.name], view.tail) for view in views if view.name in weights]
-    return CrossValidation(
-        key, weights, _spread(tails, scores, len(sample)), scores.genuine, averaging
-    )
+        blends = {weight: _blend(first, second, weight) for weight in SECOND_VIEW_WEIGHTS}
+        # A photo is recognised by the better of the two, so a blend cannot lose one.
+        gains = {w: (_missed(first) - _missed(each)).clip(min=0) for w, each in blends.items()}
+        weight = max(gains, key=lambda weight: gains[weight].mean())
+        gain = gains[weight]
+        if gain.mean() - gain.std() / np.sqrt(len(gain)) > MIN_RECALL_GAIN:
+            chosen[1 - weight, weight] = blends[weight]
+    estimates = []
+    for weights, scores in chosen.items():
+        tails = [(weight, view.tail) for weight, view in zip(weights, views, strict=False)]
+        estimates.append(
+            BlendEstimate(weights, _spread(tails, scores, len(sample)), scores.genuine)
+        )
+    return CrossValidation(key, estimates)
 
 
 def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
@@ -99,7 +107,7 @@ def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
         others = np.setdiff1d(range(len(people)), fold)
         templates = Templates(view, projection, [people[index] for index in others])
         owners = np.repeat(fold, [len(people[index]) for index in fold])
-        probes = projection.features(np.concatenate([people[index] for index in fold]))
+        probes = np.concatenate([people[index] for index in fold])
         impostor.append(templates.likeness(probes).ravel())
         sound.append(
             templates.shared_damage(probes, projection.discount).ravel() < MAX_SOUND_DISCOUNT
@@ -152,7 +160,7 @@ def _mistaken(tails: Weighted, scores: FoldScores, people: int) -> Array:
     """
 
     def rare(rate: float) -> float:
-        return sum(weight * tail.threshold(tail.spread(1), rate) for weight, tail in tails)
+        return sum(weight * tail.threshold(rate) for weight, tail in tails)
 
     _, pair, counts = np.unique(scores.pair, return_inverse=True, return_counts=True)
     highest = np.zeros(len(counts))

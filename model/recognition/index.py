@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from model.arrays import Array, unit
-from model.calibration.prior import View
+from model.calibration.view import View
 from model.recognition.person import Person
 
 SHARDS = 64

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from model.arrays import Array
+from model.arrays import Array, unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +18,18 @@ class Person:
 
     def __len__(self) -> int:
         return len(next(iter(self.views.values())))
+
+    def face(self, row: int) -> dict[str, Array]:
+        """The views of one of their faces."""
+        return {name: rows[row] for name, rows in self.views.items()}
+
+    @cached_property
+    def sameness(self) -> float:
+        """The mean cosine between their embeddings, or 0 if they have fewer than two."""
+        if (count := len(self)) < 2 or "embedding" not in self.views:
+            return 0
+        total = unit(self.views["embedding"][..., 0]).sum(axis=0)
+        return float((total @ total - count) / (count * (count - 1)))
 
     @cached_property
     def sample_keys(self) -> list[int]:

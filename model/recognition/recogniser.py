@@ -7,20 +7,22 @@ from dataclasses import fields, replace
 import numpy as np
 
 from model.arrays import Array
-from model.calibration.prior import View
+from model.calibration.view import View
 from model.cca.projection import Projection
 from model.cca.twodcca import Sums
 from model.engine import Engine
 from model.errors import UnsupportedRate
 from model.face import Face
 from model.recognition import cross_validation
+from model.recognition.blend import Blend, WeightedView
 from model.recognition.index import PeopleIndex
 from model.recognition.person import Person
-from model.recognition.results import Match, Ranked, Reason, Report, Verdict, ViewReport
-from model.recognition.scoring import Scorer, WeightedView, to_score
+from model.recognition.results import Match, Ranked, Reason, Verdict
+from model.recognition.scoring import Scorer, ScoringRule, Views
 
 MAX_FULL_SCAN = 256  # up to this many people, every one is scored in full
 SHORTLIST_SIZE = 32  # beyond that, this many for each view
+VERIFY_NEIGHBOURS = 8  # the nearest people beside whom a claimed person is scored
 MIN_LEAD = 0.01  # in score, over a second person who also passes; with less, the face is ambiguous
 LOOSEST_RATE = 0.5
 
@@ -56,7 +58,7 @@ class Recogniser:
             else _sums_of(view, arriving)  # leaves no rounding trace of those who are gone
             for view in self.engine.views
         }
-        new._train(self._validation)
+        new._train(self.validation)
         return new
 
     def identify(
@@ -66,7 +68,7 @@ class Recogniser:
         threshold = self.threshold(rate)
         matches = []
         for face in faces:
-            ranked = self.rank(self.views_of(face), max(top, 2))
+            ranked = self.rank(self.views_of(face), max(top, 2)) if face.quality.is_face else []
             best, second = [*(each.score for each in ranked), 0, 0][:2]
             reason: Reason | None = None
             if best < threshold:
@@ -85,8 +87,11 @@ class Recogniser:
 
     def verify(self, face: Face, person: Person, rate: float | None = None) -> Verdict:
         """Say whether a face is this one person's."""
-        score = Scorer(self.weighted_views, [person]).scores([self.views_of(face)]).item()
-        return _verdict(score, self.pair_threshold(self._checked(rate)), face)
+        views = self.views_of(face)
+        nearest = self.rank(views, VERIFY_NEIGHBOURS, without=person.id)
+        people = [person, *(self.people[each.person] for each in nearest)]
+        score = float(Scorer(self.rule, people).scores([views])[0, 0])
+        return _verdict(score, self.rule.threshold(self._checked(rate), people=1), face)
 
     def compare(self, face: Face, other: Face, rate: float | None = None) -> Verdict:
         """Say whether two faces are one person's.
@@ -95,37 +100,38 @@ class Recogniser:
         """
         view = self.engine.views[0]
         matrix = other.views[view.name]
-        alone = WeightedView(view, 1, view.untrained.centred_on(matrix))
-        score = Scorer([alone], [Person("", {view.name: matrix[None]})]).scores([face.views]).item()
-        bar = view.tail.threshold(view.tail.spread(0), self._checked(rate) / view.margins[1])
-        return _verdict(score, float(to_score(np.array(bar))), face, other)
+        alone = Blend([WeightedView(view, 1, view.untrained.centred_on(matrix))], None)
+        rule = ScoringRule([alone], 1, self.engine.default_rate)
+        score = Scorer(rule, [Person("", {view.name: matrix[None]})]).scores([face.views]).item()
+        return _verdict(score, rule.threshold(self._checked(rate), people=1), face, other)
 
-    def rank(self, views: Mapping[str, Array], top: int) -> list[Ranked]:
-        """The people most like a face, best first."""
+    def rank(self, views: Views, top: int, *, without: str | None = None) -> list[Ranked]:
+        """The people most like a face, best first, as if the id `without` were not enrolled."""
         if not self.people:
             return []
-        scorer = self._everyone or self._shortlist(views, top)
-        scores = scorer.scores([views])[0]
-        return [Ranked(scorer.people[i].id, float(scores[i])) for i in np.argsort(-scores)[:top]]
+        scorer = self._everyone or self._shortlist(views, top + 1)
+        left_out = (
+            [i for i, each in enumerate(scorer.people) if each.id == without] if without else []
+        )
+        scores = scorer.scores([views], left_out)[0]
+        best = [index for index in np.argsort(-scores)[: top + 1] if index not in left_out]
+        return [Ranked(scorer.people[index].id, float(scores[index])) for index in best[:top]]
 
     def threshold(self, rate: float | None = None) -> float:
         """The score that at most `rate` of strangers reach with anyone in the gallery."""
-        return self.pair_threshold(self._checked(rate) / max(len(self.people), 1))
-
-    def pair_threshold(self, rate: float) -> float:
-        """The same for one person: the stricter of what the prior and the gallery call for."""
-        found, bars = self._validation, np.zeros(2)
-        for view, weight, _ in self.weighted_views:
-            usual = view.tail.spread(found.averaging)
-            margin = view.margins[found.spread is None]
-            for index, spread in enumerate((usual, found.spread or usual)):
-                bars[index] += weight * view.tail.threshold(spread, rate / margin)
-        return float(to_score(bars).max())
+        return self.rule.threshold(self._checked(rate), len(self.people))
 
     @property
     def weights(self) -> Mapping[str, float]:
         """The weight of each view that has any. They add up to one."""
-        return self._validation.weights
+        return {view.name: weight for view, weight, _ in self.rule.views}
+
+    def views_of(self, face: Face) -> dict[str, Array]:
+        """The views that have weight. Any that the face lacks are made from its crop."""
+        return {
+            view.name: face.views[view.name] if view.name in face.views else view.extract(face.crop)
+            for view, _, _ in self.rule.views
+        }
 
     def projection(self, view: View) -> Projection:
         """A view's trained projection. That of a view with no weight is solved only on demand."""
@@ -134,26 +140,9 @@ class Recogniser:
             self._projections[view.name] = trained
         return self._projections[view.name]
 
-    def report(self, rate: float | None = None) -> Report:
-        threshold, found = self.threshold(rate), self._validation
-        tail = max(self.weighted_views, key=lambda each: each.weight).view.tail
-        each_pair = tail.rate(found.spread or tail.spread(found.averaging), 2 * threshold - 1)
-        missed = to_score(found.genuine) < threshold
-        views = [
-            ViewReport(
-                view.name,
-                self.weights.get(view.name, 0),
-                self.projection(view).correlations.tolist(),
-            )
-            for view in self.engine.views
-        ]
-        return Report(
-            threshold,
-            self.engine.strictest_rate,
-            min(each_pair * len(self.people), self._checked(rate)),
-            float(missed.mean()) if len(missed) else None,
-            views,
-        )
+    def full_scorer(self) -> Scorer:
+        """A scorer against everyone, of whom there must be someone. It is slow for very many."""
+        return self._everyone or Scorer(self.rule, list(self.people.values()))
 
     def checkpoint(self) -> tuple[list[str], dict[str, Array]]:
         """The id of each row of `features`, and the arrays to keep."""
@@ -168,36 +157,28 @@ class Recogniser:
 
         if not self.people:
             return [], arrays | {"features": np.empty((0, 0), np.float32)}
-        ids, features = (
-            self._everyone or Scorer(self.weighted_views, list(self.people.values()))
-        ).features()
+        ids, features = self.full_scorer().features()
         return ids, arrays | {"features": features}
 
     def _train(self, earlier: cross_validation.CrossValidation | None) -> None:
         sample = self.people.sample(cross_validation.MAX_PEOPLE)
-        self._validation = cross_validation.cross_validate(self.engine.views, sample, earlier)
+        self.validation = cross_validation.cross_validate(self.engine.views, sample, earlier)
         self._projections: dict[str, Projection] = {}
-        self.weighted_views = [
-            WeightedView(view, self.weights[view.name], self.projection(view))
-            for view in self.engine.views
-            if view.name in self.weights
-        ]
+        blends = []
+        for weights, spread, _ in self.validation.blends:
+            pairs = zip(self.engine.views, weights, strict=False)
+            views = [WeightedView(view, weight, self.projection(view)) for view, weight in pairs]
+            blends.append(Blend(views, spread if any(v.view.adapts for v in views) else None))
+        self.rule = ScoringRule(blends, len(self.people), self.engine.default_rate)
         few = 0 < len(self.people) <= MAX_FULL_SCAN
-        self._everyone = Scorer(self.weighted_views, list(self.people.values())) if few else None
+        self._everyone = Scorer(self.rule, list(self.people.values())) if few else None
 
-    def views_of(self, face: Face) -> dict[str, Array]:
-        """The views that have weight. Any that the face lacks are made from its crop."""
-        return {
-            view.name: face.views[view.name] if view.name in face.views else view.extract(face.crop)
-            for view, _, _ in self.weighted_views
-        }
-
-    def _shortlist(self, views: Mapping[str, Array], top: int) -> Scorer:
+    def _shortlist(self, views: Views, top: int) -> Scorer:
         count = min(max(SHORTLIST_SIZE, top), len(self.people) - 1)
         near = (
-            self.people.nearest(view, views[view.name], count) for view, _, _ in self.weighted_views
+            self.people.nearest(view, views[view.name], count) for view, _, _ in self.rule.views
         )
-        return Scorer(self.weighted_views, list({person: None for some in near for person in some}))
+        return Scorer(self.rule, list({person: None for some in near for person in some}))
 
     def _checked(self, rate: float | None) -> float:
         if rate is None:
@@ -210,16 +191,18 @@ class Recogniser:
         return rate
 
 
-def _sums_of(view: View, people: Iterable[Person]) -> Sums:
-    return view.sums([person.views[view.name] for person in people])
-
-
-def _verdict(score: float, threshold: float, *faces: Face) -> Verdict:
-    return Verdict(
-        score >= threshold, score, threshold, None if score >= threshold else why_not(*faces)
-    )
-
-
 def why_not(*faces: Face) -> Reason:
     """The reason to give for faces that do not match."""
     return "low_quality" if any(face.quality.poor for face in faces) else "unknown"
+
+
+def _verdict(score: float, threshold: float, *faces: Face) -> Verdict:
+    # Two poor photos are alike for being poor, more than any discount can be trusted to undo.
+    if not all(face.quality.is_face for face in faces) or sum(f.quality.poor for f in faces) > 1:
+        score = 0.0
+    matches = score >= threshold
+    return Verdict(matches, score, threshold, None if matches else why_not(*faces))
+
+
+def _sums_of(view: View, people: Iterable[Person]) -> Sums:
+    return view.sums([person.views[view.name] for person in people])

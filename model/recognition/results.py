@@ -25,21 +25,3 @@ class Verdict:
     score: float
     threshold: float
     reason: Reason | None
-
-
-@dataclass(frozen=True)
-class ViewReport:
-    name: str
-    weight: float
-    correlations: list[float]
-
-
-@dataclass(frozen=True)
-class Report:
-    threshold: float
-    strictest_rate: float
-    """The lowest false-match rate that may be asked for."""
-    estimated_false_match_rate: float
-    estimated_miss_rate: float | None
-    """None until two people are enrolled, and one of them with two photos."""
-    views: list[ViewReport]

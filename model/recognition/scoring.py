@@ -1,59 +1,151 @@
-"""Scores faces against people, as a weighted mean of their likeness in each view."""
+"""Scores faces against people, so that one threshold serves every pair."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from model.arrays import Array
 from model.calibration.degradations import WORN_SIGNS
-from model.calibration.prior import View
-from model.cca.projection import Projection
-from model.recognition.person import Person
-from model.views.templates import Templates
+from model.calibration.view import Templates, left_out_likeness
+from model.recognition.blend import Blend, WeightedView
+from model.recognition.neighbours import Neighbourhood
+from model.recognition.person import Person, stack
+
+# A smaller gallery is held to the threshold of one this large. Its strangers probably share a
+# camera with its people, or an age and origin, and it has too few neighbours to show that.
+MIN_PEOPLE = 10
+# Nearly identical photos come from one camera, where strangers look still more alike. Such a person
+# is held to the threshold of a larger gallery, fully so at the upper `Person.sameness` here.
+MIN_PEOPLE_AT_ONE_CAMERA, ONE_CAMERA_SAMENESS = 100, (0.7, 0.8)
+PEOPLE_PER_BLOCK = 256  # bounds the memory of comparing a whole gallery with itself
+
+Views = Mapping[str, Array]
 
 
-class WeightedView(NamedTuple):
-    """A view that counts towards the score, with its trained projection."""
+@dataclass(frozen=True)
+class ScoringRule:
+    """How one gallery turns likenesses into scores and thresholds."""
 
-    view: View
-    weight: float
-    projection: Projection
+    blends: Sequence[Blend]
+    """The first view alone, then perhaps a blend for photos that defeat it. The better counts."""
+    people: int
+    default_rate: float
+
+    @property
+    def views(self) -> Sequence[WeightedView]:
+        return self.blends[-1].views
+
+    def threshold(self, rate: float, people: int) -> float:
+        """The score that at most `rate` of strangers reach with any of so many people."""
+        return self.pair_threshold(self.pair_rate(rate, people))
+
+    def pair_threshold(self, rate: float) -> float:
+        """The score that a stranger reaches with one person at this rate."""
+        return float(to_score(self.blends[0].threshold(rate)))
+
+    def pair_rate(self, rate: float, people: int) -> float:
+        """The rate for one comparison, since a stranger has a chance with each person and blend."""
+        return rate / max(people, MIN_PEOPLE) / len(self.blends)
+
+    def camera_penalties(self, people: Sequence[Person]) -> Array:
+        """What to take off the likeness to each person, if their photos are from one camera."""
+        usual, stricter = (
+            self.blends[0].threshold(self.pair_rate(self.default_rate, count))
+            for count in (self.people, max(self.people, MIN_PEOPLE_AT_ONE_CAMERA))
+        )
+        sameness = [person.sameness for person in people]
+        return np.interp(sameness, ONE_CAMERA_SAMENESS, (0, stricter - usual)).astype(np.float32)
+
+    def score(self, likenesses: Sequence[Array]) -> Array:
+        """Take the best of each blend's likenesses, as a score from 0 to 1."""
+        rate, first = self.pair_rate(self.default_rate, self.people), self.blends[0]
+        pairs = zip(self.blends, likenesses, strict=True)
+        return to_score(np.max([blend.on_scale_of(first, each, rate) for blend, each in pairs], 0))
+
+    def left_out_scores(self, person: Person) -> Array:
+        """Score each of a person's several photos against the rest of them."""
+        likeness = {
+            view.name: left_out_likeness(view, projection, person.views[view.name])
+            for view, _, projection in self.views
+        }
+        return self.score([_mixed(blend, likeness) for blend in self.blends])
 
 
 class Scorer:
-    """Scores faces against some people."""
+    """Scores faces against some of a gallery's people, or all of them."""
 
-    def __init__(self, weighted_views: Sequence[WeightedView], people: Sequence[Person]) -> None:
-        self.people = people
-        self._weighted_views = weighted_views
-        self._templates = [
-            Templates(view, projection, [person.views[view.name] for person in people])
-            for view, _, projection in weighted_views
+    def __init__(self, rule: ScoringRule, people: Sequence[Person]) -> None:
+        self.people, self._rule = people, rule
+        self._templates = {
+            view.name: Templates(view, projection, [person.views[view.name] for person in people])
+            for view, _, projection in rule.views
+        }
+        rate = rule.pair_rate(rule.default_rate, rule.people)
+        self._neighbourhoods = [
+            Neighbourhood(blend.spread, max(rule.people - 1, 0), blend.threshold(rate))
+            for blend in rule.blends
         ]
+        self._has_one_photo = np.array([len(person) == 1 for person in people], np.float32)
+        self._camera_penalties = rule.camera_penalties(people)
+        self._people_excess: Array | None = None
 
-    def scores(self, faces: Sequence[Mapping[str, Array]]) -> Array:
-        """(faces, people), from 0 to 1, for each face's views."""
-        likeness = np.zeros((len(faces), len(self.people)), np.float32)
-        for (view, weight, projection), each in zip(
-            self._weighted_views, self._templates, strict=True
-        ):
-            features = projection.features(np.array([views[view.name] for views in faces]))
-            likeness += weight * each.likeness(features)
-            if each is self._templates[0] and weight < 1:
-                # The first view tells a mask in any framing, so it speaks for the others too.
-                likeness -= (1 - weight) * each.shared_damage(features, WORN_SIGNS)
-        return to_score(likeness)
+    def scores(self, faces: Sequence[Views], without: Sequence[int] = ()) -> Array:
+        """Return (faces, people). `without` has, for each face, a person to leave out as 0."""
+        parts = self._likenesses(faces, without), self._neighbourhoods, self.people_excess()
+        likenesses = [
+            likeness - np.maximum(neighbourhood.penalties(likeness, excess), self._camera_penalties)
+            for likeness, neighbourhood, excess in zip(*parts, strict=True)
+        ]
+        return self._rule.score(likenesses)
+
+    def people_excess(self) -> Array:
+        """How much nearer than usual each person's neighbours are, (blends, rings, people).
+
+        It is worked out at first use, so a change that no question follows does not pay for it.
+        """
+        if self._people_excess is None:
+            blocks = []
+            for start in range(0, len(self.people), PEOPLE_PER_BLOCK):
+                some = self.people[start : start + PEOPLE_PER_BLOCK]
+                own = range(start, start + len(some))
+                likenesses = self._likenesses([self.typical_face(each) for each in some], own)
+                blocks.append(list(map(Neighbourhood.excess, self._neighbourhoods, likenesses)))
+            self._people_excess = np.concatenate(blocks, axis=2)
+        return self._people_excess
+
+    def typical_face(self, person: Person) -> Views:
+        """A person's first template in each view, to be scored as if it were a face."""
+        return {v.name: v.templates(person.views[v.name])[0] for v, _, _ in self._rule.views}
 
     def features(self) -> tuple[list[str], Array]:
         """Whose each template is, and its features in all the views, weighted and side by side."""
-        ids = np.repeat([person.id for person in self.people], self._templates[0].counts)
-        parts = zip(self._weighted_views, self._templates, strict=True)
-        return ids.tolist(), np.hstack(
-            [v.weight**0.5 * each.features.identity for v, each in parts]
-        )
+        parts = [(each.weight, self._templates[each.view.name]) for each in self._rule.views]
+        ids = np.repeat([person.id for person in self.people], parts[0][1].counts)
+        return ids.tolist(), np.hstack([w**0.5 * each.features.identity for w, each in parts])
+
+    def _likenesses(self, faces: Sequence[Views], without: Sequence[int]) -> list[Array]:
+        """Each blend's likeness of the faces to the people."""
+        matrices = stack([{name: views[name] for name in self._templates} for views in faces])
+        by_view = {
+            view.name: self._templates[view.name].likeness(matrices[view.name])
+            - view.single_photo_penalty * self._has_one_photo
+            for view, _, _ in self._rule.views
+        }
+        likenesses = [_mixed(blend, by_view) for blend in self._rule.blends]
+        first, weight, _ = self._rule.views[0]
+        if weight < 1:  # the first view tells a mask in any framing, so it speaks for the other
+            worn = self._templates[first.name].shared_damage(matrices[first.name], WORN_SIGNS)
+            likenesses[-1] -= (1 - weight) * worn
+        for likeness in likenesses:
+            likeness[range(len(without)), without] = -np.inf
+        return likenesses
 
 
-def to_score(likeness: Array) -> Array:
-    """Unrelated faces score about a half."""
+def to_score(likeness: Array | float) -> Array:
+    """Map a likeness from −1..1 to 0..1. Unrelated faces score about a half."""
     return np.asarray((1 + likeness) / 2).clip(0, 1)
+
+
+def _mixed(blend: Blend, by_view: Mapping[str, Array]) -> Array:
+    return np.asarray(sum(weight * by_view[view.name] for view, weight, _ in blend.views))

@@ -27,6 +27,11 @@ class Quality(NamedTuple):
     is_face: bool = True
     """False for what is plainly no face, which is neither enrolled nor matched."""
 
+    @property
+    def flaw_code(self) -> str:
+        """The error code with which a face that has a flaw is refused."""
+        return "low_quality" if self.is_face else "no_face"
+
 
 NOT_A_FACE = Quality(
     score=0.0,

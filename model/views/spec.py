@@ -17,8 +17,14 @@ class ViewSpec:
     templates: Callable[[Array], Array]
     """Turns a person's (photos, h, l) into the matrices that a new face is compared with."""
     params: CcaParams
-    margins: tuple[float, float]
-    """How many times stricter than the promised rate to aim, with others enrolled and without.
+    adapts: bool = False
+    """Whether the threshold follows the gallery's own people, whose projection is mostly theirs."""
+    margin: float = 1
+    """How many times stricter than the promised rate to aim when following them."""
+    single_photo_penalty: float = 0
+    """What is taken off the likeness to a person who has one photo.
 
-    Strangers who share a camera, or an age and origin, are more alike than those of the prior.
+    2DCCA then cannot tell that photo's light and pose from its face, and strangers share those.
     """
+    mask_weight: float = 0
+    """How much masked copies count in the prior, beside the differences between real photos."""

@@ -58,9 +58,9 @@ def test_a_network_of_ones_own_is_calibrated_and_served(serve, network, tmp_path
     # Each photo plays a person of its own, which is enough to exercise the fit.
     for index, (number, each, mirror) in enumerate(np.ndindex(24, 10, 2)):
         image = photo(number + 17, each + 1).resize((140, 160))
-        folder = tmp_path / "people" / str(index)
-        folder.mkdir(parents=True)
-        (ImageOps.mirror(image) if mirror else image).save(folder / "a.jpg")
+        folder = tmp_path / ("cohort" if mirror else f"people/{index}")
+        folder.mkdir(parents=True, exist_ok=True)
+        (ImageOps.mirror(image) if mirror else image).save(folder / f"{index}.jpg")
         if index % 10 == 0:
             image.rotate(5).save(folder / "b.jpg")
     only_finder = tmp_path / "models"
@@ -71,7 +71,7 @@ def test_a_network_of_ones_own_is_calibrated_and_served(serve, network, tmp_path
     assert (
         "facecca calibrate" in facecca("serve", data=tmp_path / "data", port=0, **settings).stderr
     )
-    done = facecca("calibrate", tmp_path / "people", **settings)
+    done = facecca("calibrate", tmp_path / "people", "--cohort", tmp_path / "cohort", **settings)
     assert done.returncode == 0, done.stderr
 
     server = serve(engine="auto", **settings)
@@ -79,6 +79,14 @@ def test_a_network_of_ones_own_is_calibrated_and_served(serve, network, tmp_path
     [found] = server.identify(encode(photo(3, 1))).json()["faces"]
     assert found["candidates"][0]["label"] == "s3"
     assert len(server.http.get("/model").json()["views"][0]["correlations"]) == 196
+
+    # A prior as release 0.1.0 wrote it, with no cohort and a shorter tail, still serves.
+    with np.load(network / "prior.npz") as prior:
+        arrays = {key: prior[key] for key in prior if ".cohort." not in key}
+    tails = {key: array[:5] for key, array in arrays.items() if key.endswith(".tail")}
+    np.savez(network / "prior.npz", **arrays | tails)
+    [found] = server.restart().identify(encode(photo(3, 1))).json()["faces"]
+    assert found["candidates"][0]["label"] == "s3"
 
 
 @pytest.mark.parametrize(

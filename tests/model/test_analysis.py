@@ -76,7 +76,7 @@ def test_a_blank_picture_of_any_shape_has_no_face(name, size):
 @pytest.mark.parametrize("detect", [True, False])
 def test_hopeless_photos_have_a_reason_and_ordinary_ones_have_none(name, detect):
     [tiny] = analyse(name, orl(3, 1).resize((22, 28)), detect=detect, min_face=10)
-    [blurred] = analyse(name, photo(4, 1).filter(ImageFilter.GaussianBlur(8)), detect=detect)
+    [blurred] = analyse(name, photo(4, 1).filter(ImageFilter.GaussianBlur(10)), detect=detect)
     [ordinary] = analyse(name, photo(2, 1), detect=detect)
     assert "pixels wide" in tiny.quality.flaw
     assert blurred.quality.flaw

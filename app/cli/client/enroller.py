@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from app.cli.client.journal import Journal
-from app.cli.client.outcomes import PhotoOutcomes
+from app.cli.client.outcomes import WARNING_FIELDS, PhotoOutcomes
 from app.cli.client.remote import PARALLEL_REQUESTS, Refused, Remote
 from app.cli.failure import with_advice
 from app.parallel import in_parallel
@@ -87,8 +87,8 @@ class Enroller:
         for each in answer["enrolled"]:
             photo, face_id = batch[int(each["filename"])][0], each["face_id"]
             self._journal.note(photo.label, photo.identity, face_id)
-            new, resembles = not each["duplicate"], each["resembles"]
-            outcomes.accept(photo.name, photo.label, face_id, new=new, resembles=resembles)
+            new, warnings = not each["duplicate"], {key: each.get(key) for key in WARNING_FIELDS}
+            outcomes.accept(photo.name, photo.label, face_id, new=new, **warnings)
         for each in answer["rejected"]:
             photo, code = batch[int(each["filename"])][0], each["code"]
             outcomes.reject(photo.name, photo.label, code, with_advice(code, each["message"]))

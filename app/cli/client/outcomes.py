@@ -8,6 +8,8 @@ import typer
 from app.cli.failure import ExitStatus
 from app.terminal import counted, say, say_json
 
+WARNING_FIELDS = "resembles", "warning", "warning_code"
+
 
 class PhotoOutcomes:
     """Holds each photo in one of three lists, as the object that --json prints for it."""
@@ -18,9 +20,10 @@ class PhotoOutcomes:
         self.rejected: list[dict[str, Any]] = []
 
     def accept(
-        self, name: str, label: str, face_id: str | None, *, new: bool, resembles: str | None = None
+        self, name: str, label: str, face_id: str | None, *, new: bool, **warnings: str | None
     ) -> None:
-        entry = {"photo": name, "label": label, "face_id": face_id, "resembles": resembles}
+        entry = {"photo": name, "label": label, "face_id": face_id}
+        entry |= {field: warnings.get(field) for field in WARNING_FIELDS}
         (self.enrolled if new else self.already_enrolled).append(entry)
 
     def reject(self, name: str, label: str | None, code: str, message: str) -> None:
@@ -42,6 +45,8 @@ class PhotoOutcomes:
             for each in self.enrolled:
                 if each["resembles"]:
                     say(f"Check {each['photo']}: it looks like {each['resembles']}.")
+                elif each["warning"]:
+                    say(f"Check {each['photo']}: {each['warning']}")
             for each in self.rejected:
                 say(f"Not enrolled: {each['photo']}: {each['message']}")
             for label in left_out:

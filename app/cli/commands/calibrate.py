@@ -1,13 +1,15 @@
 """`facecca calibrate`."""
 
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.failure import Failure, reporting_failure
-from app.cli.options import Models, load_settings
+from app.cli.options import Models, NetworkOption, load_settings
 from app.terminal import progress
+from model.options import EngineName
 
 if TYPE_CHECKING:
     from model.detection.detector import Detector
@@ -17,39 +19,56 @@ MAX_MEASURED_FACES = 200  # faces that a network is run on, to see how far its v
 
 
 def calibrate(
-    folder: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="Portraits, a folder a person.")
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FOLDER...", exists=True, file_okay=False, help="Portraits, a folder a person."
+        ),
     ],
-    network: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Your embedder's folder, which gets the prior."),
+    cohort: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="Unlabelled portraits, each of another person, of every age and origin.",
+        ),
     ] = None,
-    engine: Literal["deep", "classic", "paper"] = "deep",
+    network: NetworkOption = None,
+    engine: EngineName = "deep",
     out: Annotated[Path | None, typer.Option(help="Write the prior here instead.")] = None,
     models: Models = None,
 ) -> None:
     """Fit the prior of your own network: how strangers score, and what poor photos look like."""
-    from app.photos.folders import people_in
+    from app.cli.atomic_write import atomic_write
+    from app.parallel import in_parallel
+    from app.photos.folders import people_in, photos_in
+    from app.resources import usable_cores
     from model.calibration.fitting import fit_prior, work
     from model.engines import EngineConfig
 
     with reporting_failure():
         settings = load_settings(models=models, network=network)
-        if not out and not (settings.network and engine == "deep"):
+        if not out and not (isinstance(settings.network, Path) and engine == "deep"):
             message = "Give --network DIR, or --out FILE to fit one of the shipped priors again."
             raise Failure("no_network", message)
         config = EngineConfig(engine, settings.models, settings.network, settings.provider)
-        spec = config.spec({})
-        folders = people_in(folder).values()
-        with progress("Finding faces", len(folders)) as bar:
-            people = [
-                crops for each in bar.track(folders) if (crops := _subjects(spec.detector, each))
-            ]
+        spec, threads = config.spec({}), settings.threads or usable_cores()
+        photos = [each for folder in folders for each in people_in(folder).values()]
+        photos += [[photo] for folder in cohort or () for photo in photos_in(folder)]
+        with progress("Finding faces", len(photos)) as bar:
+            found = in_parallel(partial(_subjects, spec.detector), photos, threads)
+            people = [crops for crops in bar.track(found) if crops]
         if people:
-            spec = config.measured(crops[0] for crops in people[:MAX_MEASURED_FACES])
+            step = -(-len(people) // MAX_MEASURED_FACES)
+            spec = config.measured(crops[0] for crops in people[::step])
         with progress("Fitting", work(spec, people)) as bar:
-            prior = fit_prior(spec, people, bar.advance)
-        prior.save(path := out or config.prior_path)
+            prior = fit_prior(
+                spec, people, lambda do, all: bar.track(in_parallel(do, all, threads))
+            )
+        with atomic_write(path := out or config.prior_path) as file:
+            prior.save(file)
+        path.chmod(0o644)  # it holds no one's face, and a container's user must read it
     print(
         f"Wrote {path} from {sum(map(len, people))} faces of {len(people)} people. "
         f"It supports false-match rates down to {prior.strictest_rate:g}."

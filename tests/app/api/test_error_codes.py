@@ -7,6 +7,7 @@ from pathlib import Path
 from app.api.errors import EXPECTED, ApiError
 from app.service.errors import ServiceError
 from model.errors import UnusablePhoto
+from model.views.quality import NOT_A_FACE
 
 ROOT = Path(__file__).parents[3]
 NEVER_SENT = {"folder_in_use", "network_unavailable"}  # these stop a start, before any request
@@ -21,10 +22,10 @@ def descendants(kind):
 def codes_in_source():
     """Those that a class of error carries, and those given where an error is made."""
     codes = {getattr(kind, "code", None) for base in EXPECTED for kind in descendants(base)}
+    codes |= {NOT_A_FACE.flaw_code, NOT_A_FACE._replace(is_face=True).flaw_code}
     position = {kind.__name__: 0 for kind in (ServiceError, *descendants(ServiceError))}
     position[UnusablePhoto.__name__] = 0
     position[ApiError.__name__] = 0
-    position["Rejected"] = 2
     for path in [*ROOT.glob("app/**/*.py"), *ROOT.glob("model/**/*.py")]:
         if any(path.is_relative_to(ROOT / folder) for folder in NOT_NATIVE):
             continue

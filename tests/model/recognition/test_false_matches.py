@@ -2,8 +2,7 @@
 
 ORL's 40 people take turns: some are enrolled, and all the others are strangers. That makes over ten
 thousand trials, but of only 780 pairs of people from one camera, so a single pair of lookalikes
-moves the share a long way. The tests therefore allow a multiple of the rate. The allowance is
-needed: galleries of five name two to three times the rate here.
+moves the share a long way. The tests therefore allow a multiple of the rate.
 """
 
 import numpy as np
@@ -14,7 +13,7 @@ from tests.engines import engine, face, subject
 
 SIZES = 1, 5, 10, 20
 GALLERIES_PER_SIZE = 30
-ALLOWED_OVERALL, ALLOWED_AT_ONE_SIZE = 2, 4  # multiples of the rate
+ALLOWED_OVERALL, ALLOWED_AT_ONE_SIZE = 1.5, 3  # multiples of the rate
 
 
 def trials(size, rate):

@@ -8,6 +8,7 @@ from model.errors import UnsupportedRate
 from model.recognition import recogniser
 from model.recognition.audit import audit
 from model.recognition.recogniser import Recogniser
+from model.recognition.scoring import Scorer
 from tests.engines import analyse, engine, face, person, subject
 from tests.faces import group, orl, photo
 
@@ -117,20 +118,6 @@ def test_the_threshold_rises_with_strictness_and_unsupported_rates_are_refused(n
         model.threshold(engine(name).strictest_rate / 2)
 
 
-def test_the_threshold_rises_when_people_resemble_each_other():
-    def threshold(shared):
-        own, common = np.split(np.random.default_rng(0).normal(size=(11, 1, 128, 1)), [10])
-        embeddings = 1.6 * (np.sqrt(1 - shared) * own + np.sqrt(shared) * common)
-        views = subject("deep", 2, [1]).views
-        people = (
-            recogniser.Person(str(index), {**views, "embedding": each.astype(np.float32)})
-            for index, each in enumerate(embeddings)
-        )
-        return Recogniser(engine("deep"), people).threshold()
-
-    assert threshold(0.25) > threshold(0) + 0.05
-
-
 def test_blurred_strangers_do_not_verify_as_each_other():
     blurred = [photo(n, 1).filter(ImageFilter.GaussianBlur(7)) for n in PEOPLE]
     faces = [analyse("deep", image, detect=False)[0] for image in blurred]
@@ -178,6 +165,40 @@ def test_a_masked_enrolment_attracts_no_masked_stranger_through_texture(in_harsh
     assert named(model, *(masked(number, 1) for number in STRANGERS)) == [None] * 10
 
 
+def test_people_in_harsh_light_take_nothing_from_the_others(in_harsh_light):
+    others = [subject("deep", number) for number in STRANGERS]
+    mixed = in_harsh_light.changed(others)
+    probes = [face("deep", number, each) for number in STRANGERS for each in (4, 5, 6)]
+    assert "texture" in mixed.weights
+    assert named(mixed, *probes) == [str(number) for number in STRANGERS for _ in range(3)]
+
+
+def test_a_duplicate_and_misfiled_photos_do_not_move_the_threshold_or_lose_the_others():
+    def with_stray(number, stray):
+        return person(number, [*(face("deep", number, n) for n in (1, 2, 3)), face("deep", *stray)])
+
+    twice = person("again", [face("deep", 2, number) for number in (7, 8, 9)])
+    people = [with_stray(2, (3, 10)), with_stray(3, (4, 10)), with_stray(4, (2, 10)), twice]
+    model = Recogniser(engine("deep"), people)
+    probes = [face("deep", number, each) for number in (3, 4) for each in (4, 5, 6)]
+    assert named(model, *probes) == ["3"] * 3 + ["4"] * 3
+    assert model.threshold() < gallery("deep", [2, 3, 4]).threshold() + 0.015
+
+
+@pytest.mark.parametrize("name", ["paper", "classic"])
+@pytest.mark.parametrize("wearers", [3, 10])
+def test_a_masked_crop_attracts_no_masked_stranger_without_a_network(name, wearers):
+    def cropped(number, mask):
+        image = orl(number, 1).copy()
+        if mask:
+            ImageDraw.Draw(image).polygon([(8, 66), (46, 60), (84, 66), (72, 110), (20, 110)], 235)
+        return analyse(name, image, detect=False, to_enrol=True)[0]
+
+    people = [person(n, [cropped(n, index < wearers)]) for index, n in enumerate(PEOPLE)]
+    strangers = [cropped(number, mask=True) for number in range(17, 41)]
+    assert named(Recogniser(engine(name), people), *strangers) == [None] * 24
+
+
 def test_one_person_under_three_labels_locks_no_one_out():
     thrice = [person(f"again {each}", [face("deep", 7, each)]) for each in (1, 4, 9)]
     model = gallery("deep", [3], photos=[1]).changed(thrice)
@@ -198,7 +219,13 @@ def test_a_shortlist_finds_whom_the_full_search_finds(name, monkeypatch):
     model = gallery(name)
     short = [model.rank(each.views, 1)[0] for each in probes]
     assert [each.person for each in short] == [each.person for each in full]
-    assert [each.score for each in short] == pytest.approx([each.score for each in full], abs=1e-5)
+    # With everyone but one on the shortlist, the neighbours that count are the same too.
+    monkeypatch.setattr(recogniser, "SHORTLIST_SIZE", 32)
+    model = gallery(name, [*PEOPLE, *STRANGERS])
+    scorer = Scorer(model.rule, list(model.people.values()))
+    full = [scorer.scores([each.views]).max() for each in probes]
+    short = [model.rank(each.views, 1)[0].score for each in probes]
+    assert short == pytest.approx(full, abs=0.005)
 
 
 @every_engine

@@ -26,9 +26,9 @@ export class Queue {
     return this.waiting.length + this.sending;
   }
 
-  /** Enrolled, but like somebody else. */
+  /** Enrolled, but with a warning. */
   get doubtful() {
-    return this.enrolled.filter(({ outcome }) => outcome.resembles);
+    return this.enrolled.filter(({ outcome }) => outcome.warning);
   }
 
   add(photos) {
@@ -54,7 +54,7 @@ export class Queue {
   /** Give a doubtful photo's face to the person whom it resembles. */
   async reassign({ outcome }) {
     const moved = await this.#api.moveFace(outcome.face_id, outcome.resembles);
-    Object.assign(outcome, moved, { resembles: null });
+    Object.assign(outcome, moved, { resembles: null, warning: null });
     this.onchange();
   }
 

@@ -99,6 +99,10 @@ function row(picture, { path, file, label }, explanation, remedy) {
 
 function warning(api, queue, photo) {
   const { face_id, resembles } = photo.outcome;
+  if (!resembles) {
+    const caution = h("p.caution", {}, `Enrolled. ${photo.outcome.warning}`);
+    return row(faceThumbnail(api, face_id), photo, caution);
+  }
   const text = h(
     "p.caution",
     {},

@@ -1,0 +1,87 @@
+"""Judges how well a gallery will work, by treating its own photos as if they were new."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from model.calibration.thresholds import Spread, fisher
+from model.recognition import audit, cross_validation
+from model.recognition.person import Person
+from model.recognition.recogniser import Recogniser
+from model.recognition.scoring import Scorer
+
+MAX_CHECKED_PEOPLE = 500  # a larger gallery is judged by a sample, to keep the answer quick
+CLOSE_RATE_FACTOR = 10  # two people are close if they would match at this many times the rate
+MAX_OFFSET = 1.5  # in standard deviations; a person whose scores are lowered more is often missed
+
+
+@dataclass(frozen=True)
+class Health:
+    """What was found among the people who were checked. Its lists hold ids."""
+
+    checked: int
+    false_match_rate: float
+    """The share of strangers who would be named if they were like the enrolled people."""
+    miss_rate: float | None
+    """The share of photos that their person's other photos miss, if anyone has two."""
+    mistakes: audit.Suspects
+    close_pairs: list[audit.SuspectPair]
+    """People who are hard to tell apart, but not so alike as to seem one person."""
+    often_missed: list[str]
+
+
+def check_health(recogniser: Recogniser, rate: float) -> Health:
+    people = recogniser.people.sample(MAX_CHECKED_PEOPLE)
+    if not people:
+        return Health(0, 0, None, audit.Suspects([], []), [], [])
+    rule, threshold = recogniser.rule, recogniser.threshold(rate)
+    scorer = Scorer(rule, people)
+    looser = rule.threshold(CLOSE_RATE_FACTOR * recogniser.engine.default_rate, rule.people)
+    pairs = audit.alike_pairs(scorer, looser)
+    duplicates = [pair for pair in pairs if pair.score >= recogniser.threshold()]
+    mistakes = audit.Suspects(audit.suspect_faces(recogniser, scorer), duplicates)
+    missed = {each.id: rule.left_out_scores(each) < threshold for each in people if len(each) > 1}
+    often = {id for id, photos in missed.items() if photos.mean() > 0.5}
+    return Health(
+        checked=len(people),
+        false_match_rate=_false_match_rate(recogniser, scorer, threshold, rate),
+        miss_rate=float(np.concatenate(list(missed.values())).mean()) if missed else None,
+        mistakes=mistakes,
+        close_pairs=pairs[len(duplicates) :],
+        often_missed=sorted(often | hard_to_recognise(recogniser, people)),
+    )
+
+
+def hard_to_recognise(recogniser: Recogniser, people: Iterable[Person]) -> set[str]:
+    """The ids of those whose kind of face the engine can hardly tell apart, such as infants."""
+    view = recogniser.engine.views[0]
+    limit = MAX_OFFSET * view.tail.deviation
+    return {
+        person.id
+        for person in people
+        if view.offsets(view.templates(person.views[view.name])).min() > limit
+    }
+
+
+def _false_match_rate(
+    recogniser: Recogniser, scorer: Scorer, threshold: float, rate: float
+) -> float:
+    """Let each photo play a stranger, by leaving its own person out.
+
+    Few photos cannot show a small rate, so the spread of their scores is extrapolated too, and the
+    higher of the two figures counts. It is not capped at the rate that was promised.
+    """
+    if len(scorer.people) < 2:
+        return rate
+    photos = (
+        (None, person.face(row), column)
+        for column, person in enumerate(scorer.people)
+        for row in np.argsort(person.sample_keys)[: cross_validation.MAX_PHOTOS]
+    )
+    scores = np.array([row for _, row in audit.score_rows(scorer, photos)])
+    observed = float((scores.max(axis=1) >= threshold).mean())
+    tail = recogniser.engine.views[0].tail
+    spread = Spread.of(fisher(2 * scores[scores > 0] - 1))
+    each_pair = tail.rate(2 * threshold - 1, spread) if (scores > 0).sum() > 1 else 0
+    return min(max(observed, each_pair * len(recogniser.people)), 1)
