@@ -65,12 +65,12 @@ class Gallery:
 
         With `any_case`, `ada` adds to an existing `Ada` instead of raising.
         """
-        earlier = self._current().directory.people
+        before = self._current()
         (enrolled, rejected), snapshot = self._write(
             lambda directory: enrolment.add_faces(directory, photos, self._settings, any_case)
         )
         with stage("match"):
-            enrolled = with_warnings(enrolled, snapshot, earlier)
+            enrolled = with_warnings(enrolled, before, snapshot)
         return Enrolment(enrolled, rejected, self._summary(snapshot))
 
     def identify(

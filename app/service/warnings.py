@@ -1,61 +1,69 @@
 """Points out likely mistakes among the faces that were just enrolled."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from app.service.results import Enrolled
 from app.service.state.snapshot import Snapshot
 from model.recognition.health import hard_to_recognise
 from model.recognition.person import Person
+from model.recognition.recogniser import Recogniser
 
 
 def with_warnings(
-    enrolled: Sequence[Enrolled], snapshot: Snapshot, earlier: Container[str]
+    enrolled: Sequence[Enrolled], before: Snapshot, after: Snapshot
 ) -> list[Enrolled]:
-    """Check the faces against the gallery that now holds them, and so against each other too.
-
-    `earlier` has the ids of the people who were there before.
-    """
-    directory, by_person = snapshot.directory, defaultdict(list)
+    """Check the faces against the people who were there before, and against each other."""
+    by_person = defaultdict(list)
     for index, face in enumerate(enrolled):
-        if face.face_id in directory.owners:  # an edit of the same change may have deleted it
-            person, row = directory.face(face.face_id)
+        if face.face_id in after.directory.owners:  # an edit of the same change may delete it
+            person, row = after.directory.face(face.face_id)
             by_person[person.id].append((index, row))
     checked = list(enrolled)
     for id, faces in by_person.items():
-        checker = _PersonChecker(snapshot, snapshot.recogniser.people[id], earlier)
+        checker = _PersonChecker(after.recogniser.people[id], before.recogniser, after)
         for index, row in faces:
             checked[index] = checker.check(enrolled[index], row)
     return checked
 
 
 class _PersonChecker:
-    def __init__(self, snapshot: Snapshot, person: Person, earlier: Container[str]) -> None:
-        self._snapshot, self._person, self._earlier = snapshot, person, earlier
-        recogniser = snapshot.recogniser
-        self._own = recogniser.rule.left_out_scores(person) if len(person) > 1 else None
-        self._hard = bool(hard_to_recognise(recogniser, [person]))
+    def __init__(self, person: Person, before: Recogniser, after: Snapshot) -> None:
+        self._person, self._before, self._after = person, before, after.recogniser
+        self._records = after.directory.people
+        self._own = self._after.rule.left_out_scores(person) if len(person) > 1 else None
+        self._hard = bool(hard_to_recognise(self._after, [person]))
 
     def check(self, face: Enrolled, row: int) -> Enrolled:
         """Give a face the most urgent warning that applies to it, if any."""
-        recogniser = self._snapshot.recogniser
-        own = None if self._own is None else self._own[row]
-        for other, score in recogniser.rank(self._person.face(row), 1, without=self._person.id):
-            # A newcomer with one of this person's photos is at fault, and gets the warning instead.
-            explained = other not in self._earlier and own is not None and own > score
-            if score >= recogniser.threshold() and not explained:
-                label = self._snapshot.directory.people[other].label
-                warning = f"This face looks like {label!r}. Check that the label is right."
-                return replace(face, resembles=label, warning=warning, warning_code="resembles")
-        unlike = recogniser.rule.pair_threshold(recogniser.engine.default_rate)
-        if own is not None and own < unlike and not self._hard:
-            warning = f"This face is unlike the other photos of {face.label!r}. Check who it is."
-            return replace(face, warning=warning, warning_code="unlike_person")
+        own = None if self._own is None else float(self._own[row])
+        if other := self._resembled(row, own or 0):
+            label = self._records[other].label
+            warning = f"This face looks like {label!r}. Check that the label is right."
+            return replace(face, resembles=label, warning=warning, warning_code="resembles")
         if self._hard:
             warning = (
                 "The engine finds this face hard to tell from a stranger's, so this person will "
                 "often be missed. More photos from the same camera help."
             )
             return replace(face, warning=warning, warning_code="often_missed")
+        unlike = self._after.rule.pair_threshold(self._after.engine.default_rate)
+        if own is not None and own < unlike:
+            warning = f"This face is unlike the other photos of {face.label!r}. Check who it is."
+            return replace(face, warning=warning, warning_code="unlike_person")
         return face
+
+    def _resembled(self, row: int, own: float) -> str | None:
+        """The id of another person whom a face matches.
+
+        The earlier model is asked first, because the new one has been trained to tell the two
+        apart. Under the new one the other must beat the face's own person, since otherwise the
+        mistake is among the other's new photos, and those get the warning.
+        """
+        views = self._person.face(row)
+        for model, least in ((self._before, 0.0), (self._after, own)):
+            for other, score in model.rank(views, 1, without=self._person.id):
+                if score >= max(model.threshold(), least) and other in self._records:
+                    return other
+        return None

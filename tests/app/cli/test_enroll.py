@@ -53,7 +53,7 @@ def test_every_photo_is_enrolled_or_listed_with_its_reason(tmp_path, save, run, 
 
     told = run("enroll", tmp_path / "in").stdout
     assert "two.jpg: The picture has 2 faces. Choose one with --face largest" in told
-    assert "was found. If the picture is already cropped to one face, pass --no-detect." in told
+    assert "is cropped to the face, pass --no-detect." in told
     assert "No usable photo: Bad\\tname\n" in told
     assert told.endswith("Enrolled 0 photos of 0 people. Already there: 2. Not enrolled: 7.\n")
 

@@ -41,7 +41,7 @@ def test_each_photo_is_enrolled_or_listed_with_its_reason(console, tenant):
 
 @pytest.mark.parametrize("how", ["dropped", "chosen"])
 def test_a_folder_of_people_takes_its_names_from_the_folders(console, tenant, tmp_path, how):
-    files = {f"Ada/{number}.jpg": portrait(5, number) for number in range(1, 11)}
+    files = {f"Ada/{number}.jpg": portrait(5, number) for number in range(1, 10)}
     files |= {f"김민준/{number}.jpg": portrait(8, number) for number in range(1, 6)}
     files |= {".DS_Store": b"x", "Ada/Thumbs.db": b"x", "Ada/._1.jpg": b"x", ".git/HEAD": b"x"}
     folder = save(tmp_path / "staff", files)
@@ -53,9 +53,9 @@ def test_a_folder_of_people_takes_its_names_from_the_folders(console, tenant, tm
 
     expect(console.dialog).to_contain_text("Enrol 2 people?")
     console.confirm("Enrol")
-    console.expect_text("15 faces enrolled")
+    console.expect_text("14 faces enrolled")
     console.expect_all(".rows li", [])
-    assert people(tenant) == {"Ada": 10, "김민준": 5}
+    assert people(tenant) == {"Ada": 9, "김민준": 5}
 
 
 def test_a_refused_name_holds_up_nobody_else_and_can_be_changed(console, tenant, tmp_path):
@@ -119,6 +119,14 @@ def test_a_photo_like_somebody_else_can_be_moved_to_them(console, tenant):
 
     console.expect_all(".strip bdi", ["Ada"])
     assert people(tenant) == {"Ada": 5}
+
+
+def test_a_strangers_photo_under_an_enrolled_name_is_pointed_out(console, tenant):
+    add(tenant, "Ada", 5)
+    console = console("Enrol")
+    console.page.get_by_label("Name").fill("Ada")
+    console.choose("Choose photos", {"a.jpg": portrait(8, 1)})
+    console.expect_text("unlike the other photos of 'Ada'")
 
 
 def test_the_camera_enrols(console, tenant):

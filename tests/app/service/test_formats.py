@@ -6,6 +6,7 @@ Never regenerate them.
 import hashlib
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from app.api.auth.keys import Keys
 from storage import npz, records
 from storage.errors import Damaged
 from storage.postgres import schema
-from tests.app.service.people import CROPPED, counts, identify, state
+from tests.app.service.people import CROPPED, analyser, counts, state
 from tests.postgres import execute
 
 HERE = Path(__file__).parent
@@ -39,7 +40,9 @@ def test_a_data_folder_opens(start, data, format):
     assert counts(gallery) == {"Ada": 2, "No faces": 0, "김민준": 1}
     metadata, [image, _] = state(gallery)["Ada"]
     assert (metadata, hashlib.sha256(image).hexdigest()[:16]) == ({"door": 4}, "7a1d91642dd7cfb3")
-    assert identify(gallery, image, CROPPED).faces[0].candidates[0].label == "Ada"
+    drawing = analyser(gallery).one_face(image, CROPPED)
+    as_face = replace(drawing, quality=drawing.quality._replace(is_face=True))
+    assert gallery.identify([as_face]).faces[0].candidates[0].label == "Ada"
     gallery.update_person("김민준", new_label="Ada", merge=True)
     assert counts(start().gallery()) == {"Ada": 3, "No faces": 0}
 

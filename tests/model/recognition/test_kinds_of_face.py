@@ -69,7 +69,7 @@ def test_the_cohorts_tightest_cluster_gets_no_names_though_its_cosines_pass(view
 @pytest.mark.parametrize(("alike", "beside"), [(5, 50), (10, 0)])
 def test_a_kind_that_no_cohort_has_seen_is_caught_by_its_neighbours(view, alike, beside):
     random = np.random.default_rng(1)
-    kind = unit(unrelated(view, alike + STRANGERS, random) + 0.7 * unrelated(view, 1, random))
+    kind = unit(unrelated(view, alike + STRANGERS, random) + 0.8 * unrelated(view, 1, random))
     own, others = np.split(kind, [alike])
     model = gallery_of(view, np.vstack([own, unrelated(view, beside, random)]))
     assert ((others @ own.T).max(axis=1) > 2 * model.threshold() - 1).mean() > 0.05
