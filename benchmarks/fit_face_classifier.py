@@ -1,27 +1,28 @@
 """Fit the classifier by which every engine refuses what is plainly no face.
 
-    python -m benchmarks.fit_face_classifier MODELS FOLDER_WITHOUT_FACES FOLDER_OF_PORTRAITS...
+    python -m benchmarks.fit_face_classifier MODELS PACKAGES FOLDER_OF_PORTRAITS...
 
-The shipped one was fitted on portraits from LFW, UTKFace and Families in the Wild, and on Tux
-Paint's stamps, MATE's nature backgrounds and scikit-image's pictures, less those that show people.
-Every fifth portrait is left out, for choosing thresholds. The faces' positions are model-labelled,
-by YuNet.
+PACKAGES is a folder into which `dpkg -x` has unpacked Debian's tuxpaint-stamps-default,
+mate-backgrounds, gcompris-qt-data and openclipart-png. The shipped classifier was fitted on their
+pictures, and on portraits from LFW, Families in the Wild and UTKFace. A fifth of the portraits and
+of the pictures is left out, for choosing thresholds. The faces' positions are model-labelled, by
+YuNet.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 import typer
-from PIL import Image
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from app.photos.folders import photos_in
 from benchmarks.face_examples import non_faces
+from benchmarks.face_examples.animals import aligned_heads, animal_face
 from benchmarks.face_examples.camera import Random, framed, spoilt
 from benchmarks.face_examples.faces import is_tight, varied_face
+from benchmarks.face_examples.pictures import is_held_out, read_pictures
 from model.arrays import Array
 from model.detection.cascade import Cascade
 from model.detection.detector import Detector
@@ -34,8 +35,9 @@ from model.networks.downloads import YUNET
 from model.networks.runtime import Network
 from model.options import CPU
 
-FACES, DRAWINGS, PHOTO_PARTS, FALSE_DETECTIONS = 70_000, 24_000, 45_000, 6_000
-MORE_DRAWINGS, HARD_LOG_ODDS = 70_000, -4.0  # those that score above this join the second fit
+FACES, DRAWINGS, PHOTO_PARTS, ANIMALS = 70_000, 22_000, 32_000, 20_000
+DRAWN_FACES, FALSE_DETECTIONS = 10_000, 7_000  # the latter of drawn faces, and again of pictures
+MORE_DRAWINGS, HARD_LOG_ODDS = 25_000, -4.0  # those that score above this join the second fit
 UNITS, BATCH = 128, 256
 LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.002, 0.1, 0.15
 
@@ -47,35 +49,35 @@ def read_faces(detector: Detector, folders: Sequence[Path]) -> list[Array]:
     return [cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY) for crop in crops if crop]
 
 
-def read_non_face(path: Path) -> Array:
-    """A small copy of a picture, as grey and opacity."""
-    with Image.open(path) as image:
-        picture = image.convert("RGBA").convert("LA")
-    picture.thumbnail((256, 256))
-    return np.asarray(picture)
-
-
-def false_detections(detectors: Sequence[Detector], greys: Sequence[Array]) -> Iterator[Array]:
-    """Yields the aligned crop of whatever a detector takes for a face, which is the hard case."""
-    for index, grey in enumerate(greys):
-        detector = detectors[index % len(detectors)]
-        small = cv2.resize(grey, None, fx=(scale := 128 / max(grey.shape)), fy=scale)
-        for found in detector.find(np.dstack([small] * 3)):
+def false_detections(detector: Detector, pictures: Iterable[Array]) -> Iterator[Array]:
+    """Yields the aligned grey crop of whatever is taken for a face, which is the hard case."""
+    detectors = detector, detector, detector, Cascade()
+    for index, picture in enumerate(pictures):
+        scale, grey = 96 / max(picture.shape), cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        for found in detectors[index % len(detectors)].find(small):
             matrix = similarity(found.landmarks / scale, TEMPLATE + MARGIN)
             yield cv2.warpAffine(grey, matrix, (SIDE + 2 * MARGIN,) * 2)
 
 
-def non_face_examples(folder: Path, detector: Detector, random: Random) -> Iterator[Array]:
-    pictures = [read_non_face(path) for path in photos_in(folder)]
-    greys = [non_faces.on_background(each, random) for each in pictures for _ in range(5)]
-    mistaken = list(false_detections([detector, detector, Cascade()], greys))
+def non_face_examples(packages: Path, detector: Detector, random: Random) -> Iterator[Array]:
+    pictures = {
+        name: picture for name, picture in read_pictures(packages).items() if not is_held_out(name)
+    }
+    placed = [non_faces.on_background(each, random) for each in pictures.values() for _ in range(4)]
+    greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in placed]
+    heads = aligned_heads(pictures)
     for index in range(DRAWINGS):
         yield non_faces.DRAWN[index % len(non_faces.DRAWN)](random)
     for index in range(PHOTO_PARTS):
         yield non_faces.part_of(greys[index % len(greys)], random)
-    for index in range(FALSE_DETECTIONS if mistaken else 0):
-        centre = random.normal(MARGIN + SIDE / 2, 5, 2)
-        yield framed(mistaken[index % len(mistaken)], centre, random.uniform(75, 150), random)
+    for _ in range(ANIMALS):
+        yield animal_face(heads, random)
+    for shown in placed, (non_faces.smiley_or_pumpkin(random) for _ in range(DRAWN_FACES)):
+        mistaken = list(false_detections(detector, shown))
+        for index in range(FALSE_DETECTIONS):
+            centre = random.normal(MARGIN + SIDE / 2, 4, 2)
+            yield framed(mistaken[index % len(mistaken)], centre, random.uniform(85, 140), random)
 
 
 def hard_drawings(classifier: FaceClassifier, random: Random) -> Iterator[Array]:
@@ -115,7 +117,7 @@ def fit(features: Array, epochs: int, random: Random) -> FaceClassifier:
     return FaceClassifier(hidden / spread, bias - mean @ hidden / spread, output)
 
 
-def main(models: Path, without_faces: Path, portraits: list[Path]) -> None:
+def main(models: Path, packages: Path, portraits: list[Path]) -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
     detector = YuNet(Network((models / YUNET.name).read_bytes(), CPU))
@@ -123,7 +125,7 @@ def main(models: Path, without_faces: Path, portraits: list[Path]) -> None:
     crops = [crop for index, crop in enumerate(read_faces(detector, portraits)) if index % 5]
     crops += 2 * [crop for crop in crops if not is_tight(crop)]  # only these show a whole head
     faces = (varied_face(crops[index % len(crops)], random) for index in range(FACES))
-    others = non_face_examples(without_faces, detector, random)
+    others = non_face_examples(packages, detector, random)
     features = np.array(
         [edge_features(spoilt(each, random)) for examples in (faces, others) for each in examples]
     )

@@ -102,10 +102,10 @@ def _lamp(azimuth: int, elevation: int) -> Array:
 
 
 def _harshly_lit(face: Array, random: Random) -> Array:
-    lamp = _lamp(int(random.integers(-12, 13)) * 10, int(random.integers(-2, 5)) * 20)
+    lamp = _lamp(int(random.integers(-13, 14)) * 10, int(random.integers(-2, 6)) * 20)
     lamp = lamp * (1 + 0.2 * clouds(CROP_SIDE, 12, random)).clip(0)
-    ambient = float(np.exp(random.uniform(np.log(0.015), np.log(0.25))))
-    return np.asarray(face * (random.uniform(0.8, 2) * lamp + ambient) + random.uniform(0, 6))
+    ambient = float(np.exp(random.uniform(np.log(0.006), np.log(0.25))))
+    return np.asarray(face * (random.uniform(0.4, 2) * lamp + ambient) + random.uniform(0, 6))
 
 
 @cache

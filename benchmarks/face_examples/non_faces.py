@@ -1,7 +1,7 @@
 """Makes examples of what is no face: noise, patterns, text, drawn faces and parts of photos."""
 
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -62,56 +62,75 @@ def shapes(random: Random) -> Array:
 
 
 def drawn_face(random: Random) -> Array:
-    """A smiley, or a ribbed pumpkin with a carved face that is dark or lit from within."""
-    canvas, carved = _background(random), random.random() < 0.55
-    skin = random.uniform(70, 255)
-    ink = (255.0 if carved and skin < 170 and random.random() < 0.6 else random.uniform(0, 50),)
-    y, x = (np.indices(canvas.shape, np.float32) - SIDE) / random.uniform(44, 60)
+    grey = cv2.cvtColor(smiley_or_pumpkin(random), cv2.COLOR_RGB2GRAY)
+    return framed(grey, CENTRE + random.normal(0, 4, 2), random.uniform(65, 200), random)
+
+
+def smiley_or_pumpkin(random: Random) -> Array:
+    """A smiley, or a ribbed pumpkin whose carved face is dark or lit from within, in RGB."""
+    carved, light = random.random() < 0.55, random.uniform(0.45, 1)
+    lit = carved and random.random() < 0.4
+    green = random.uniform(100, 170) if carved else random.uniform(180, 240)
+    skin = np.array([255, green, random.uniform(0, 70 if carved else 170)]) * light
+    ink = (255, random.uniform(190, 255), 90) if lit else (random.uniform(0, 50),) * 3
+    y, x = (np.indices((CANVAS, CANVAS), np.float32) - SIDE) / random.uniform(44, 60)
     x *= random.uniform(0.85, 1.1)
-    shading = 1 - random.uniform(0, 0.5) * ((x - random.normal(0, 0.3)) ** 2 + y**2)
+    shading = 1 - random.uniform(-0.2, 0.5) * ((x - random.normal(0, 0.3)) ** 2 + y**2)
     if carved:
-        ribs = np.abs(np.sin(random.uniform(4, 11) * x / np.sqrt((1.2 - y**2).clip(0.1))))
-        shading *= 1 - random.uniform(0, 0.3) * ribs + 0.03 * clouds(CANVAS, 20, random)
-    canvas = np.where(x**2 + y**2 < 1, skin * shading, canvas).astype(np.float32)
-    if not carved and random.random() < 0.5:
-        canvas[np.abs(x**2 + y**2 - 1) < random.uniform(0.03, 0.1)] = ink[0]
+        ribs = np.abs(np.sin(random.uniform(3, 11) * x / np.sqrt((1.2 - y**2).clip(0.1))))
+        shading *= 1 - random.uniform(0, 0.35) * ribs ** random.choice([1, 4, 30]).item()
+        shading *= 1 + random.uniform(0, 0.04) * clouds(CANVAS, 20, random)
+    if random.random() < 0.35:
+        shading[x**2 + y**2 > random.uniform(0.85, 0.97)] = 0.1
+    backdrop, inside = _background(random), x**2 + y**2 < 1
+    planes = [np.where(inside, float(each) * shading, backdrop) for each in skin]
+    canvas = np.dstack(planes).clip(0, 255).astype(np.uint8)
 
-    def fill(points: Array) -> None:
+    def fill(points: Array, colour: Sequence[float] = ink) -> None:
         for side in (-1, 1):
-            cv2.fillPoly(canvas, [(points * (side, 1) + SIDE).astype(np.int32)], ink)
+            corners = (points * (side, 1) + SIDE).astype(np.int32)
+            cv2.fillPoly(canvas, [corners], colour, cv2.LINE_AA)
 
-    eye, axes = random.integers((14, -22), (26, -8)), random.integers(3, 12, 2)
+    eye, axes = random.integers((13, -22), (26, -6)), random.integers(3, 12, 2)
     triangle = np.array([[-1, 0.7], [1, 0.7], [0, -1]])
-    if carved:
-        fill(eye + (triangle + random.normal(0, 0.4, (3, 2))) * random.uniform(7, 14))
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 20)).view(float).reshape(-1, 2)
+    if carved and random.random() < 0.85:
+        fill(eye + (triangle + random.normal(0, 0.4, (3, 2))) * random.uniform(6, 14))
     else:
-        angles = np.linspace(0, 2 * np.pi, 20)
-        fill(eye + axes * np.c_[np.cos(angles), np.sin(angles)])
-    if random.random() < (0.7 if carved else 0.2):
-        fill(triangle * random.uniform(3, 8) + (0, 4))
-    along = np.linspace(0, 1, random.integers(4, 9) if carved else 12)
-    lip = np.c_[along * random.uniform(16, 38), 26 - random.uniform(-8, 20) * along**2]
-    teeth = np.outer(np.arange(len(along)) % 2, (0, random.uniform(2, 7) * carved))
-    gap = np.outer(1 - along**2, (0, random.uniform(0, 16))) + np.array([0, 2])
-    fill(np.concatenate([lip - teeth, (lip + gap - teeth)[::-1]]))
-    return framed(canvas, CENTRE + random.normal(0, 4, 2), random.uniform(65, 150), random)
+        if random.random() < 0.3:
+            fill(eye + (axes + 3) * circle, (255, 255, 255))
+        fill(eye + axes * circle)
+        if random.random() < 0.25:  # eyebrows
+            fill(eye + (0, -axes[1] - 7) + circle @ [[9, random.normal(0, 3)], [0, 1.5]])
+    if random.random() < (0.7 if carved else 0.25):
+        fill((triangle if carved else circle) * random.uniform(3, 8) + (0, 4))
+    along = np.linspace(0, 1, random.integers(3, 9) if carved else 12)
+    low, bend = random.uniform(20, 34), random.uniform(-8, 22)
+    lip = np.c_[along * random.uniform(16, 38), low - bend * along**2]
+    teeth = np.outer(np.arange(len(along)) % 2, (0, random.uniform(0, 7) * carved))
+    opening = random.uniform(0, 16) if carved or random.random() < 0.5 else 0
+    gap = np.outer(1 - along**2, (0, opening)) + np.array([0, random.uniform(1, 4)])
+    fill(np.concatenate([lip - teeth, (lip + gap - teeth * random.integers(-1, 2))[::-1]]))
+    return np.asarray(canvas)
 
 
 DRAWN: tuple[Callable[[Random], Array], ...] = (
     *(noise, noise, noise, pattern, text, shapes),
-    *(drawn_face, drawn_face, drawn_face),
+    *(drawn_face, drawn_face),
 )
 
 
 def on_background(picture: Array, random: Random) -> Array:
-    """Lay a grey picture with opacity, (height, width, 2), on a square background."""
+    """An RGBA picture as a small RGB one, on a square background if any of it is transparent."""
+    scale = min(1, 256 / max(picture.shape))
+    picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     height, width = picture.shape[:2]
-    if picture[..., 1].min() == 255:
-        return np.ascontiguousarray(picture[..., 0])
+    if picture[..., 3].min() == 255:
+        return np.ascontiguousarray(picture[..., :3])
     side = max(height, width)
-    canvas: Array = cv2.resize(_background(random), (side, side))
+    canvas: Array = np.dstack([cv2.resize(_background(random), (side, side))] * 3)
     part = canvas[(side - height) // 2 :, (side - width) // 2 :][:height, :width]
-    part += (picture[..., 0] - part) * (picture[..., 1] / np.float32(255))
+    part += (picture[..., :3] - part) * (picture[..., 3:] / np.float32(255))
     return np.asarray(canvas.clip(0, 255), np.uint8)
 
 

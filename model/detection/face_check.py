@@ -24,7 +24,7 @@ DARK_MEDIAN = 28  # grey levels
 MIN_LOG_ODDS = -2.5
 DARK_LOG_ODDS = -5.5  # lower, since a dark face shows little
 PROFILE_LOG_ODDS = -9.0  # lower still, since the classifier was fitted on made-up profiles
-REFRAMED_LOG_ODDS = 5.0  # higher, since one of many windows may look like a face by chance
+REFRAMED_LOG_ODDS = 7.5  # higher, since one of many windows may look like a face by chance
 
 
 def may_be_face(crop: DecodedCrop) -> bool:
@@ -32,13 +32,17 @@ def may_be_face(crop: DecodedCrop) -> bool:
     grey = cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY)
     if _is_strip(grey) or _is_flat_or_noise(grey):
         return False
-    if len(crop.landmarks):
-        aligned = cv2.cvtColor(crop.aligned, cv2.COLOR_RGB2GRAY)
-        if _log_odds(aligned) >= _min_log_odds(aligned):
-            return True
-        if is_turned_aside(crop.landmarks):  # a profile aligns badly, so its margin counts too
-            return max(_log_odds(aligned), _log_odds(grey)) >= PROFILE_LOG_ODDS
-    return crop.whole and _may_hold_face(grey)
+    # Without landmarks this window is the crop padded to a square, which suits a very tight one.
+    aligned = cv2.cvtColor(crop.aligned, cv2.COLOR_RGB2GRAY)
+    odds = _log_odds(aligned)
+    if odds >= (_min_log_odds(aligned) if len(crop.landmarks) else MIN_LOG_ODDS):
+        return True
+    if len(crop.landmarks) and is_turned_aside(crop.landmarks):
+        # A profile aligns badly, so its margin counts too.
+        return max(odds, _log_odds(grey)) >= PROFILE_LOG_ODDS
+    if crop.whole:
+        return _may_hold_face(grey)
+    return _log_odds(grey) >= REFRAMED_LOG_ODDS  # the landmarks may have missed a clear face
 
 
 def _may_hold_face(grey: Array) -> bool:

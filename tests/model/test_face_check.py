@@ -9,8 +9,10 @@ from PIL import Image, ImageDraw, ImageOps
 from app.service.enrolment import Accepted, Photo, prepare
 from model import analysis
 from model.analysis import Analyser
+from model.detection.face_check import may_be_face
 from model.detection.profiles import is_turned_aside
 from model.imaging.alignment import TEMPLATE
+from model.imaging.crop import DecodedCrop
 from model.options import DetectOptions
 from tests.engines import analyse, engine
 from tests.faces import encode, orl, photo, portrait
@@ -78,6 +80,7 @@ NON_FACES = {
     "gradient": lambda: Image.linear_gradient("L"),
     "text": lambda: sample("text.png"),
     "cat": lambda: sample("chelsea.png"),
+    "cat's face": lambda: sample("chelsea.png").crop((80, 0, 410, 300)),
     "cup": lambda: sample("coffee.png"),
     "rocket": lambda: sample("rocket.jpg"),
     "smiley": smiley,
@@ -131,6 +134,11 @@ def test_a_face_in_hard_conditions_is_still_a_face(condition):
 def test_a_crop_that_lies_on_its_side_is_still_a_face():
     sideways = portrait("collins").crop((165, 55, 285, 190)).rotate(90, expand=True)
     assert analyse("classic", sideways, detect=False)[0].quality.is_face
+
+
+def test_a_clear_face_passes_although_its_landmarks_are_misplaced():
+    pixels = np.asarray(portrait("collins").crop((165, 55, 285, 190)).convert("RGB"))
+    assert may_be_face(DecodedCrop(pixels, TEMPLATE / 3, whole=False))
 
 
 def test_a_detected_face_is_checked_only_for_enrolment(monkeypatch):
