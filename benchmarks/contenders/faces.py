@@ -49,7 +49,7 @@ class AnalysedFaces:
             return None
         crop, first_view = parts["crop"], parts["views"][self._engine.views[0].name]
         quality = self._engine.quality_model.assess(first_view, crop, parts["box"])
-        if (crop.whole or self._to_enrol) and not may_be_face(crop, parts["confidence"]):
+        if (crop.whole or self._to_enrol) and not may_be_face(crop):
             quality = NOT_A_FACE
         face = Face(**parts, quality=quality, jpeg=b"")
         return replace(face, crop=replace(crop, pixels=crop.pixels[:0, :0].copy()))
