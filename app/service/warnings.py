@@ -9,6 +9,7 @@ from app.service.state.snapshot import Snapshot
 from model.recognition.health import hard_to_recognise
 from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
+from model.recognition.scoring import Scorer
 
 
 def with_warnings(
@@ -48,11 +49,23 @@ class _PersonChecker:
                 "often be missed. More photos from the same camera help."
             )
             return replace(face, warning=warning, warning_code="often_missed")
-        unlike = self._after.rule.pair_threshold(self._after.engine.default_rate)
-        if own is not None and own < unlike:
+        if own is not None and self._unlike_the_others(row, own):
             warning = f"This face is unlike the other photos of {face.label!r}. Check who it is."
             return replace(face, warning=warning, warning_code="unlike_person")
         return face
+
+    def _unlike_the_others(self, row: int, own: float) -> bool:
+        """Whether a face fails to match the rest of its person's photos.
+
+        The new model has been trained to join them, so the earlier one is asked too.
+        """
+        rate = self._after.engine.default_rate
+        if own < self._after.rule.pair_threshold(rate):
+            return True
+        if (earlier := self._before.people.get(self._person.id)) is None:
+            return False
+        score = Scorer(self._before.rule, [earlier]).scores([self._person.face(row)])[0, 0]
+        return bool(score < self._before.rule.pair_threshold(rate))
 
     def _resembled(self, row: int, own: float) -> str | None:
         """The id of another person whom a face matches.

@@ -74,7 +74,7 @@ def test_a_kind_that_no_cohort_has_seen_is_caught_by_its_neighbours(view, alike,
     model = gallery_of(view, np.vstack([own, unrelated(view, beside, random)]))
     assert ((others @ own.T).max(axis=1) > 2 * model.threshold() - 1).mean() > 0.05
     assert named(model, faces_from(view, others)) <= 4
-    again = unit(own + 0.4 * unrelated(view, alike, random))
+    again = unit(own + 0.6 * unrelated(view, alike, random))
     assert named(model, faces_from(view, again)) == alike
 
 
