@@ -18,6 +18,7 @@ INNER, OUTER = 3, 6  # neighbours in each ring
 # These are in standard deviations of strangers' likenesses.
 MIN_INNER = 1.75  # above the centre: an inner neighbour who is no nearer than this tells nothing
 INNER_TOLERANCE = 0.8  # for the sum of the face's excess and the person's
+INNER_MARGIN = 0.5  # the most that is taken off beyond the larger of the two
 OUTER_TOLERANCE = 0.5  # for their mean
 
 
@@ -48,6 +49,9 @@ class Neighbourhood:
             face_excess[:, np.arange(len(likeness)), nearest[:, rank]] = apart
         inner, outer = face_excess + people_excess[:, None]
         by_inner = inner - INNER_TOLERANCE * self._deviation
+        # Where both are far above the usual, they show the same likeness, which counts only once.
+        larger = np.maximum(face_excess[0], people_excess[0])
+        by_inner = np.minimum(by_inner, larger + INNER_MARGIN * self._deviation)
         by_outer = outer / 2 - OUTER_TOLERANCE * self._deviation
         return np.asarray(np.maximum(by_inner, by_outer).clip(min=0))
 

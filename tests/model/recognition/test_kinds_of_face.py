@@ -48,6 +48,14 @@ def named(model, faces):
     return sum(model.identify([each])[0].person is not None for each in faces)
 
 
+def soundest_and_rest(view, features, count):
+    """Split off the best faces, since a random embedding can look like a poor photo's."""
+    assess = engine("deep").quality_model.assess
+    faces = faces_from(view, features)
+    quality = [assess(each.views["embedding"], each.crop, each.box).score for each in faces]
+    return np.split(features[np.argsort(quality, kind="stable")[::-1]], [count])
+
+
 def unrelated(view, count, random):
     return unit(random.normal(size=(count, view.cohort.means.shape[1])))
 
@@ -70,7 +78,7 @@ def test_the_cohorts_tightest_cluster_gets_no_names_though_its_cosines_pass(view
 def test_a_kind_that_no_cohort_has_seen_is_caught_by_its_neighbours(view, alike, beside):
     random = np.random.default_rng(1)
     kind = unit(unrelated(view, alike + STRANGERS, random) + 0.8 * unrelated(view, 1, random))
-    own, others = np.split(kind, [alike])
+    own, others = soundest_and_rest(view, kind, alike)
     model = gallery_of(view, np.vstack([own, unrelated(view, beside, random)]))
     assert ((others @ own.T).max(axis=1) > 2 * model.threshold() - 1).mean() > 0.05
     assert named(model, faces_from(view, others)) <= 4
