@@ -11,6 +11,10 @@ from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
 from model.recognition.scoring import Scorer
 
+# The earlier model has seen few of a person's photos, so it doubts a face only if this share of
+# strangers would score as high.
+STRANGER_LIKE_RATE = 0.1
+
 
 def with_warnings(
     enrolled: Sequence[Enrolled], before: Snapshot, after: Snapshot
@@ -59,13 +63,12 @@ class _PersonChecker:
 
         The new model has been trained to join them, so the earlier one is asked too.
         """
-        rate = self._after.engine.default_rate
-        if own < self._after.rule.pair_threshold(rate):
+        if own < self._after.rule.pair_threshold(self._after.engine.default_rate):
             return True
         if (earlier := self._before.people.get(self._person.id)) is None:
             return False
         score = Scorer(self._before.rule, [earlier]).scores([self._person.face(row)])[0, 0]
-        return bool(score < self._before.rule.pair_threshold(rate))
+        return bool(score < self._before.rule.pair_threshold(STRANGER_LIKE_RATE))
 
     def _resembled(self, row: int, own: float) -> str | None:
         """The id of another person whom a face matches.
