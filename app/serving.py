@@ -16,7 +16,7 @@ from app.api.monitoring.logs import set_up_logs
 from app.api.pools import Pools
 from app.api.transport.connection import HttpConnection, with_small_writes
 from app.api.transport.http_server import HttpServer
-from app.api.uploads.decoding import Decoding, tune_allocator
+from app.api.uploads.decoding import Decoding, release_free_memory, tune_allocator
 from app.owner_key import create_key, stored_key
 from app.resources import usable_cores
 from app.server import create_app
@@ -86,6 +86,7 @@ def run(settings: Settings) -> None:
             download_timeout=settings.download_timeout,
         )
         gc.freeze()  # or each full collection would walk all that start-up made
+        release_free_memory()
         listener.listen()
         _announce(settings, service, listener.getsockname()[1], key, cores)
         stack.callback(log.info, "stopping")

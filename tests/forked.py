@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["app.cli.main", "app.cli.startup", "model.engines", "psycopg"])
+_context.set_forkserver_preload(["app.cli.main", "app.serving", "model.engines", "psycopg"])
 
 
 def _main(arguments, env, stdout, stderr):

@@ -38,6 +38,8 @@ class _PersonChecker:
         self._person, self._before, self._after = person, before, after.recogniser
         self._records = after.directory.people
         self._own = self._after.rule.left_out_scores(person) if len(person) > 1 else None
+        earlier = before.people.get(person.id)
+        self._earlier_photos = Scorer(before.rule, [earlier]) if earlier else None
         self._hard = bool(hard_to_recognise(self._after, [person]))
 
     def check(self, face: Enrolled, row: int) -> Enrolled:
@@ -65,9 +67,9 @@ class _PersonChecker:
         """
         if own < self._after.rule.pair_threshold(self._after.engine.default_rate):
             return True
-        if (earlier := self._before.people.get(self._person.id)) is None:
+        if self._earlier_photos is None:
             return False
-        score = Scorer(self._before.rule, [earlier]).scores([self._person.face(row)])[0, 0]
+        score = self._earlier_photos.scores([self._person.face(row)])[0, 0]
         return bool(score < self._before.rule.pair_threshold(STRANGER_LIKE_RATE))
 
     def _resembled(self, row: int, own: float) -> str | None:

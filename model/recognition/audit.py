@@ -60,7 +60,7 @@ def suspect_faces(recogniser: Recogniser, scorer: Scorer) -> list[SuspectFace]:
         ((person, face, own), person.face(face), column)
         for column, person in enumerate(scorer.people)
         if len(person) > 1
-        for face, own in enumerate(recogniser.rule.left_out_scores(person).tolist())
+        for face, own in enumerate(scorer.own_scores[person.id].tolist())
         if own < threshold
     )
     for (person, face, own), row in score_rows(scorer, doubtful):

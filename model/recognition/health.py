@@ -9,7 +9,7 @@ from model.calibration.thresholds import Spread, fisher
 from model.recognition import audit, cross_validation
 from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
-from model.recognition.scoring import Scorer
+from model.recognition.scoring import Scorer, to_likeness
 
 MAX_CHECKED_PEOPLE = 500  # a larger gallery is judged by a sample, to keep the answer quick
 CLOSE_RATE_FACTOR = 10  # two people are close if they would match at this many times the rate
@@ -41,7 +41,7 @@ def check_health(recogniser: Recogniser, rate: float) -> Health:
     pairs = audit.alike_pairs(scorer, looser)
     duplicates = [pair for pair in pairs if pair.score >= recogniser.threshold()]
     mistakes = audit.Suspects(audit.suspect_faces(recogniser, scorer), duplicates)
-    missed = {each.id: rule.left_out_scores(each) < threshold for each in people if len(each) > 1}
+    missed = {id: scores < threshold for id, scores in scorer.own_scores.items()}
     often = {id for id, photos in missed.items() if photos.mean() > 0.5}
     return Health(
         checked=len(people),
@@ -82,6 +82,6 @@ def _false_match_rate(
     scores = np.array([row for _, row in audit.score_rows(scorer, photos)])
     observed = float((scores.max(axis=1) >= threshold).mean())
     tail = recogniser.engine.views[0].tail
-    spread = Spread.of(fisher(2 * scores[scores > 0] - 1))
-    each_pair = tail.rate(2 * threshold - 1, spread) if (scores > 0).sum() > 1 else 0
+    spread = Spread.of(fisher(to_likeness(scores[scores > 0])))
+    each_pair = tail.rate(float(to_likeness(threshold)), spread) if (scores > 0).sum() > 1 else 0
     return min(max(observed, each_pair * len(recogniser.people)), 1)

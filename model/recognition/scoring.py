@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -114,6 +115,11 @@ class Scorer:
             self._people_excess = np.concatenate(blocks, axis=2)
         return self._people_excess
 
+    @cached_property
+    def own_scores(self) -> dict[str, Array]:
+        """For each person with several photos, each photo's score against the rest of them."""
+        return {each.id: self._rule.left_out_scores(each) for each in self.people if len(each) > 1}
+
     def typical_face(self, person: Person) -> Views:
         """A person's first template in each view, to be scored as if it were a face."""
         return {v.name: v.templates(person.views[v.name])[0] for v, _, _ in self._rule.views}
@@ -145,6 +151,11 @@ class Scorer:
 def to_score(likeness: Array | float) -> Array:
     """Map a likeness from −1..1 to 0..1. Unrelated faces score about a half."""
     return np.asarray((1 + likeness) / 2).clip(0, 1)
+
+
+def to_likeness(score: Array | float) -> Array:
+    """The inverse of `to_score`."""
+    return np.asarray(2 * score - 1)
 
 
 def _mixed(blend: Blend, by_view: Mapping[str, Array]) -> Array:

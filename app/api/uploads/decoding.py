@@ -15,6 +15,7 @@ from model.imaging.picture import Header, read_header
 
 MAX_SMALL_PIXELS = 2_500_000  # a video frame, which never waits for a large image
 SMALL_JPEG_BYTES = 128 * 1024  # its header is read sooner than a thread would start
+HUGE_IMAGE_BYTES = 128 << 20
 LOW_MEMORY_BYTES = 1 << 30
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's options for mallopt
 
@@ -30,6 +31,12 @@ def tune_allocator(decoding_bytes: int | None) -> None:
         # need blocks of other sizes, and the process would then hold both.
         mallopt(M_MMAP_THRESHOLD, 1 << 20)
         mallopt(M_TRIM_THRESHOLD, 8 << 20)
+
+
+def release_free_memory() -> None:
+    """Make glibc give back what is free in the middle of its heap, which it otherwise keeps."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class WeightedSemaphore:
@@ -83,6 +90,8 @@ class Decoding:
             self._pixels.hold(pixels if pixels > MAX_SMALL_PIXELS else 0),
             (self._small if is_small else self._large).hold(memory),
         ):
+            if memory > HUGE_IMAGE_BYTES:  # or it would come on top of what earlier images left
+                await asyncio.to_thread(release_free_memory)
             yield
 
     async def _header(self, image: bytes) -> Header | None:

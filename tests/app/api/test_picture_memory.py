@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from tests.engines import models
 from tests.faces import encode, photo
 
 SIZE = 8160, 6120
@@ -32,7 +33,7 @@ def peak_mb(server):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the peak comes from /proc")
 def test_the_settings_for_512_mb_hold_with_several_pictures_at_once(serve, pictures):
-    server = serve(max_megapixels=52, max_buffered_mb=32, threads=2)
+    server = serve(engine="deep", models=models(), max_megapixels=52, max_buffered_mb=32, threads=2)
     pair = {"image": pictures["progressive JPEG"], "other": pictures["RGBA PNG"]}
     with ThreadPoolExecutor(8) as pool:
         identified = {name: pool.submit(server.identify, data) for name, data in pictures.items()}
