@@ -41,12 +41,12 @@ class Analyser(NamedTuple):
             with stage("find"):
                 whole = search.whole_picture(self.engine.detector, picture)
             select([whole], picture.size, options)  # refuses the index of a second face
-            return [describe(self.engine, picture, whole, whole=True, to_enrol=to_enrol)]
+            return [self.describe(picture, whole, options, to_enrol=to_enrol)]
 
         # Cached, because a face that shows which way up the picture is may then be selected.
         @cache
         def face_at(detection: Detection) -> Face:
-            return describe(self.engine, picture, detection, to_enrol=to_enrol)
+            return self.describe(picture, detection, options, to_enrol=to_enrol)
 
         @cache
         def detections(scale: float, turns: int) -> list[Detection]:
@@ -88,31 +88,34 @@ class Analyser(NamedTuple):
             )
         return list(search.confirmed(detector, picture, rough))
 
+    def describe(
+        self,
+        picture: Picture,
+        detection: Detection,
+        options: DetectOptions,
+        *,
+        to_enrol: bool = False,
+    ) -> Face:
+        """Cut a detected face out, and work out its first view and its quality.
 
-def describe(
-    engine: Engine,
-    picture: Picture,
-    detection: Detection,
-    *,
-    whole: bool = False,
-    to_enrol: bool = False,
-) -> Face:
-    """Cut a detected face out, and work out its first view and its quality.
-
-    A face that is `to_enrol` gets all its views, and its crop as a JPEG. It is also checked to
-    be a face at all, as is a `whole` picture, for which no detector has vouched.
-    """
-    jpeg = b""
-    with stage("find"):
-        crop = (search.take_whole if whole else search.cut_out)(picture, detection.landmarks)
-        if to_enrol:  # the views come from what is stored, so that a rebuild gives the same ones
-            jpeg = crop.encode()
-            crop = DecodedCrop.decode(jpeg, crop.landmarks, crop.whole)
-        is_face = may_be_face(crop) if whole or to_enrol else True
-    with stage("match"):
-        views = {view.name: view.extract(crop) for view in engine.views[: None if to_enrol else 1]}
-        box = detection.box(picture.size)
-        quality = engine.quality_model.assess(views[engine.views[0].name], crop, box)
-    landmarks, confidence = detection.landmarks, detection.confidence
-    quality = quality if is_face else NOT_A_FACE
-    return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg)
+        A face that is `to_enrol` gets all its views, and its crop as a JPEG. It is also checked to
+        be a face at all, as is a whole picture, for which no detector has vouched.
+        """
+        engine, whole, jpeg = self.engine, not options.detect, b""
+        with stage("find"):
+            crop = (search.take_whole if whole else search.cut_out)(picture, detection.landmarks)
+            if (
+                to_enrol
+            ):  # the views come from what is stored, so that a rebuild gives the same ones
+                jpeg = crop.encode()
+                crop = DecodedCrop.decode(jpeg, crop.landmarks, crop.whole)
+            is_face = may_be_face(crop) if whole or to_enrol else True
+        with stage("match"):
+            views = {
+                view.name: view.extract(crop) for view in engine.views[: None if to_enrol else 1]
+            }
+            box = detection.box(picture.size)
+            quality = engine.quality_model.assess(views[engine.views[0].name], crop, box)
+        landmarks, confidence = detection.landmarks, detection.confidence
+        quality = quality if is_face else NOT_A_FACE
+        return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg)

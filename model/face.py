@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from model.arrays import Array
 from model.box import Box
 from model.imaging.crop import DecodedCrop
+from model.views.liveness import Liveness
 from model.views.quality import Quality
 
 
@@ -22,3 +23,5 @@ class Face:
     quality: Quality
     jpeg: bytes
     """The crop as it is stored, for a face that is to be enrolled, and otherwise empty."""
+    liveness: Liveness | None = None
+    """None unless the check was asked for."""

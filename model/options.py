@@ -28,6 +28,8 @@ class DetectOptions:
     """Use only so many of the largest faces."""
     required: bool = False
     """Whether a picture with no face is an error."""
+    liveness: bool = False
+    """Whether to check that each face is a live one, and no picture of one."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,14 @@ class Picture:
                 width, height = height, width
         self.size = width, height
 
+    @classmethod
+    def of_pixels(cls, pixels: Pixels) -> "Picture":
+        """A picture that is decoded already, such as a video's frame: upright RGB."""
+        picture = cls.__new__(cls)
+        picture._data, picture._decoded, picture._can_draft = b"", pixels, False
+        picture.size = pixels.shape[1], pixels.shape[0]
+        return picture
+
     def resized(self, scale: float) -> Pixels:
         """The whole picture, with its sides multiplied by `scale`. Do not write to it."""
         return resize(self._at_least(scale), scaled(self.size, scale))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Reason = Literal["unknown", "low_quality", "ambiguous"]
+from model.views.liveness import LivenessFailure
+
+Reason = Literal["unknown", "low_quality", "ambiguous", LivenessFailure]
 
 
 class Ranked(NamedTuple):

@@ -31,6 +31,8 @@ class Grant:
     created: str | None = None
     gallery_id: str | None = None
     """Binds the key to that very gallery, so that it opens no later one of the same name."""
+    liveness: bool = False
+    """Whether every face that the key sends is checked for liveness, asked for or not."""
 
     def allows(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
