@@ -22,9 +22,12 @@ from app.service.state import edits
 from app.service.state.directory import PeopleDirectory, show_person
 from app.service.state.manager import GalleryManager
 from app.service.state.snapshot import Snapshot
+from app.service.visits import VisitFollower
 from app.service.warnings import with_warnings
 from app.settings import Settings
+from model.analysis import Analyser
 from model.face import Face
+from model.options import DetectOptions
 from model.recognition.results import Verdict
 from model.timing import stage
 
@@ -85,6 +88,21 @@ class Gallery:
         snapshot = self._current()
         model = self._summary(snapshot, rate)
         return matching.identify(snapshot, faces, top, model, conceal=conceal)
+
+    def follow(
+        self,
+        analyser: Analyser,
+        options: DetectOptions,
+        rate: float | None = None,
+        clip: bool = False,
+    ) -> VisitFollower:
+        """Start to turn a camera's frames, or those of a `clip`, into visits."""
+
+        def current() -> tuple[Snapshot, ModelSummary]:
+            snapshot = self._current()
+            return snapshot, self._summary(snapshot, rate)
+
+        return VisitFollower(current, analyser, options, clip=clip)
 
     def verify_photo(self, face: Face, other: Face, rate: float | None = None) -> Verification:
         """Compare a face with the face of another photo."""

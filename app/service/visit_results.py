@@ -7,7 +7,7 @@ from pydantic import Field
 
 from app.service.results import ModelSummary, Score
 from model.box import Box
-from model.recognition.results import Reason
+from model.tracking.results import VisitReason
 
 Live = Annotated[float | None, Field(description="From 0 to 1, if liveness was checked.")]
 
@@ -21,7 +21,7 @@ class Visit:
 
     label: str | None
     score: Score
-    reason: Reason | None
+    reason: VisitReason | None
     start: float
     end: float
     frames: Annotated[int, Field(description="How many of the analysed frames show the face.")]
@@ -46,7 +46,7 @@ class VisitEvent:
     event: Literal["arrived", "left"]
     visit: int
     label: str | None
-    reason: Reason | None
+    reason: VisitReason | None
     score: Score
     time: float
     """On the frames' clock: when the verdict fell, or when the face was last seen."""
@@ -67,7 +67,7 @@ class VisitingFace:
     decided: bool
     label: str | None
     score: Score
-    reason: Reason | None
+    reason: VisitReason | None
     metadata: dict[str, Any] | None
     live: Live
     best: bool

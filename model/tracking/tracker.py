@@ -1,0 +1,159 @@
+"""Follows the faces in a camera's frames, and gives each visit one verdict.
+
+A face is followed by its position. It is embedded only when that can add something, and the
+embedding shows whether it is still the same person. A visit ends when its face has been gone for a
+few seconds, and nothing of it is kept.
+"""
+
+from itertools import count
+
+from model.analysis import Analyser
+from model.detection import search
+from model.detection.detector import Detection
+from model.detection.selection import select
+from model.errors import UnusablePhoto
+from model.imaging.picture import Picture
+from model.options import DetectOptions
+from model.recognition.recogniser import Recogniser
+from model.timing import stage
+from model.tracking.appearance import thumbnail
+from model.tracking.motion import Position, pair
+from model.tracking.results import TrackedFace, TrackEvent, VisitVerdict
+from model.tracking.track import Track
+from model.tracking.verdict import Judge
+
+MAX_GAP_SECONDS = 5.0  # a face that comes back within this time continues its visit
+MAX_TRACKS = 256  # bounds the memory, even if the frames' clock stands still
+
+
+class Tracker:
+    """It belongs to one camera, and to one thread at a time."""
+
+    def __init__(
+        self,
+        analyser: Analyser,
+        options: DetectOptions,
+        recogniser: Recogniser,
+        rate: float,
+        *,
+        patient: bool = False,
+    ) -> None:
+        """A `patient` tracker waits for a name until a visit ends, which suits a recording."""
+        self._analyser, self._options, self._rate = analyser, options, rate
+        self._judge, self._patient = Judge(recogniser, rate), patient
+        self._tracks: list[Track] = []
+        self._numbers = count(1)
+        self._events: list[TrackEvent] = []
+
+    def see(self, picture: Picture, time: float) -> list[TrackedFace]:
+        """Take the next frame, and return its faces, largest first."""
+        with stage("find"):
+            detections = self._detect(picture)
+        self.wait(time)
+        tracks = self._follow(picture, detections, time)
+        with stage("match"):
+            tracks = [self._update(track) for track in tracks]
+        faces = zip(tracks, detections, strict=True)
+        return [_shown(track, detection, picture) for track, detection in faces]
+
+    def wait(self, time: float) -> None:
+        """End the visits whose faces have been gone too long by this time."""
+        for track in sorted(self._tracks, key=lambda each: each.end):
+            if abs(time - track.end) > MAX_GAP_SECONDS or len(self._tracks) > MAX_TRACKS:
+                self._end(track)
+
+    def finish(self) -> None:
+        """End every visit."""
+        for track in self._tracks.copy():
+            self._end(track)
+
+    def take_events(self) -> list[TrackEvent]:
+        """Return what has happened since the last call."""
+        events, self._events = self._events, []
+        return events
+
+    def use(self, recogniser: Recogniser) -> None:
+        """Go on with a retrained model. A name that it no longer gives ends its visit."""
+        if recogniser is self._judge.recogniser:
+            return
+        self._judge = Judge(recogniser, self._rate)
+        for track in self._tracks.copy():
+            named = track.verdict.person
+            if named and self._judge.match(track.evidence.best).person != named:
+                self._end(track)
+
+    def _detect(self, picture: Picture) -> list[Detection]:
+        detector, options = self._analyser.engine.detector, self._options
+        if not options.detect:
+            return [search.whole_picture(detector, picture)]
+        scale = search.search_scale(detector, picture.size, options.min_face)
+        found = self._analyser.detect(picture, options.min_face, scale, turns=0)
+        try:
+            return select(found, picture.size, options)
+        except UnusablePhoto:  # this frame lacks the face that was asked for
+            return []
+
+    def _follow(self, picture: Picture, detections: list[Detection], time: float) -> list[Track]:
+        """Return each detection's track, which is a new one unless the face continues another."""
+        earlier = self._tracks.copy()
+        found = [Position.of(detection, time) for detection in detections]
+        pairs = pair([track.position for track in earlier], found)
+        tracks = []
+        for index, detection in enumerate(detections):
+            track = earlier[pairs[index]] if index in pairs else None
+            position = Position.of(detection, time, track.position if track else None)
+            pixels = thumbnail(picture, detection)
+            if track and not track.needs_embedding(pixels, time):
+                track.follow(position)
+            else:
+                face = self._analyser.describe(picture, detection, self._options)
+                if not track or not track.offer(position, face, pixels, self._judge):
+                    track = Track(next(self._numbers), found[index], face, pixels)
+                    self._tracks.append(track)
+            tracks.append(track)
+        return tracks
+
+    def _update(self, track: Track) -> Track:
+        """Judge a track that is in view. Return it, or the earlier one that it continues."""
+        if track.verdict.person:
+            return track
+        verdict = track.test(self._judge)
+        if verdict and verdict.person and track.decided:
+            self._events.append(track.event("left"))
+            track.restart(next(self._numbers))
+        if track.decided:
+            return track
+        track.verdict = verdict or track.verdict
+        for earlier in self._tracks:
+            if earlier.is_continued_by(track, self._judge):
+                earlier.absorb(track)
+                self._tracks.remove(track)
+                return self._update(earlier)
+        if track.verdict.person or (not self._patient and track.has_waited_enough(self._judge)):
+            self._announce(track)
+        return track
+
+    def _end(self, track: Track) -> None:
+        self._tracks.remove(track)
+        if not track.decided:
+            if track.frames == 1 and track.best_face.quality.poor:  # probably no face at all
+                return
+            self._announce(track)
+        self._events.append(track.event("left"))
+
+    def _announce(self, track: Track) -> None:
+        if not track.verdict.person:  # the faces since its last test get their chance too
+            track.verdict = track.test(self._judge, last=True) or track.verdict
+        track.decided = True
+        self._events.append(track.event("arrived"))
+
+
+def _shown(track: Track, detection: Detection, picture: Picture) -> TrackedFace:
+    box, verdict = detection.box(picture.size), track.verdict
+    if not track.confirmed:
+        verdict = VisitVerdict(reason="low_quality")
+    elif not track.decided and verdict.reason == "unknown":
+        verdict = verdict._replace(reason=None)
+    time, latest = track.evidence.recent[-1]
+    best = latest is track.best_face and time == track.position.time
+    return TrackedFace(track.visit, box, track.decided and track.confirmed, verdict, best)
