@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
-from app.api.request import ApiRequest
+from app.api.request import Caller
 from app.service.service import DEFAULT_GALLERY
 from model.options import FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, DetectOptions, parse_face_choice
 
 BINARY = {"type": "string", "format": "binary"}
 
 File = Annotated[bytes, WithJsonSchema(BINARY)]
+Top = Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")]
 Rate = Annotated[
     float | None,
     Query(gt=0, lt=1, description="The share of strangers that may get a name, such as 0.001."),
@@ -19,7 +20,7 @@ Rate = Annotated[
 
 
 async def _detect_options(
-    request: ApiRequest,
+    request: Caller,
     detect: Annotated[
         bool, Query(description="false: the picture is one face, already cropped.")
     ] = True,

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from fastapi import Request
 from pydantic_core import from_json
+from starlette.requests import HTTPConnection
 
 from app.api.auth.keys import Grant, Keys
 from app.api.errors import ApiError
@@ -37,21 +38,32 @@ class AppContext:
     metrics: Metrics
 
 
-class ApiRequest(Request):
-    """A request whose key has been checked. `app.api.body` reads its forms."""
+class Caller(HTTPConnection):
+    """A request or a WebSocket whose key has been checked."""
 
-    def __init__(self, request: Request, upload: Upload, grant: Grant, gallery: Gallery) -> None:
-        super().__init__(request.scope, upload.receive)
-        self.context: AppContext = request.app.state.context
-        self.stages: dict[str, float] = request.scope["state"]["stages"]
-        self.upload, self.grant = upload, grant
+    def bind(self, grant: Grant, gallery: Gallery) -> None:
+        self.context: AppContext = self.app.state.context
+        self.stages: dict[str, float] = self.scope["state"]["stages"]
+        self.grant = grant
         self.gallery = gallery
         """The gallery that the request is bound to. Its methods block, so run them in a pool."""
         # Changes wait for each other, so they queue apart from the gallery's other requests.
-        role = request.scope["route"].role
-        changes = role != "identify" and self.method != "GET"
+        role = self.scope["route"].role
+        changes = role != "identify" and self.scope["method"] != "GET"
         self._tenant = "owner" if role == "owner" else gallery.id, changes
         self._under_way = False
+
+    def permitted_rate(self, rate: float | None) -> float | None:
+        """Refuse an identify-only key a looser rate, with which strangers would get names."""
+        loosest = self.context.service.rate
+        if rate is not None and rate > loosest and not self.grant.allows("manage"):
+            message = f"An identify-only key may ask for a false_match_rate of {loosest:g} at most."
+            raise ApiError("forbidden", message)
+        return rate
+
+    async def run_analysis(self, work: Callable[[], T], permit: Permit | None = None) -> T:
+        """Run brief work that needs only the processor, and that somebody is waiting for."""
+        return await self._run(self.context.pools.analysis, work, permit)
 
     async def run_bulk(self, work: Callable[[], T], permit: Permit | None = None) -> T:
         """Run slow work, such as an enrolment or an audit, at a lower priority."""
@@ -65,7 +77,7 @@ class ApiRequest(Request):
         """Find and describe a photo's faces, largest first."""
         pools, analyser = self.context.pools, self.context.service.analyser
         work = partial(analyser.analyse, image, options)
-        return await self._run(pools.analysis, work, pools.decoding.room_for(image))
+        return await self.run_analysis(work, pools.decoding.room_for(image))
 
     async def detect(self, image: bytes, options: DetectOptions) -> list[Face]:
         """Analyse a photo, then check that the key still works, as using the gallery would."""
@@ -98,6 +110,15 @@ class ApiRequest(Request):
             pool.refuse_if_full(self._tenant)
             self._under_way = True
         return await pool.run(work, self._tenant, self.stages, permit)
+
+
+class ApiRequest(Caller, Request):
+    """A request whose key has been checked. `app.api.body` reads its forms."""
+
+    def __init__(self, request: Request, upload: Upload, grant: Grant, gallery: Gallery) -> None:
+        super().__init__(request.scope, upload.receive)
+        self.upload = upload
+        self.bind(grant, gallery)
 
     async def json(self) -> Any:
         """Parse the body, for FastAPI too. Python's parser would let in NaN and broken Unicode."""

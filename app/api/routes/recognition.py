@@ -2,15 +2,14 @@
 
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
 from app.api.body import is_multipart, limit_body, read_form
 from app.api.errors import ApiError, invalid, validated
-from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, VerifyForm, takes
+from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, Top, VerifyForm, takes
 from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
 from app.resources import MEGABYTE
@@ -48,14 +47,14 @@ async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
 async def identify(
     request: ApiRequest,
     options: DetectQuery,
-    top: Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")] = 3,
+    top: Top = 3,
     false_match_rate: Rate = None,
 ) -> Identification:
     """Name the people in a photo. Faces come largest first, and a stranger's `label` is null.
 
     An identify-only key gets no candidate but the one that matched.
     """
-    rate = _permitted_rate(request, false_match_rate)
+    rate = request.permitted_rate(false_match_rate)
     return await request.identify(await request.analyse(await _image(request), options), top, rate)
 
 
@@ -68,7 +67,7 @@ async def verify(
 
     For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
     """
-    rate = _permitted_rate(request, false_match_rate)
+    rate = request.permitted_rate(false_match_rate)
     form = validated(VerifyForm, await read_form(request, files=2))
     if bool(form.other) == bool(form.label):
         raise invalid("Send `image` with either `other` or `label`.")
@@ -101,15 +100,6 @@ async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedF
         for face in await request.detect(await _image(request), options)
     ]
     return schemas.DetectedFaces(faces=faces)
-
-
-def _permitted_rate(request: ApiRequest, rate: float | None) -> float | None:
-    """Refuse an identify-only key a looser rate, with which strangers' photos would get names."""
-    loosest = request.context.service.rate
-    if rate is not None and rate > loosest and not request.grant.allows("manage"):
-        message = f"An identify-only key may ask for a false_match_rate of {loosest:g} at most."
-        raise ApiError("forbidden", message)
-    return rate
 
 
 async def _image(request: ApiRequest) -> bytes:
