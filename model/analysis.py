@@ -96,7 +96,7 @@ class Analyser(NamedTuple):
         *,
         to_enrol: bool = False,
     ) -> Face:
-        """Cut a detected face out, and work out its first view and its quality.
+        """Cut a detected face out, and work out its first view, quality and liveness.
 
         A face that is `to_enrol` gets all its views, and its crop as a JPEG. It is also checked to
         be a face at all, as is a whole picture, for which no detector has vouched.
@@ -104,9 +104,7 @@ class Analyser(NamedTuple):
         engine, whole, jpeg = self.engine, not options.detect, b""
         with stage("find"):
             crop = (search.take_whole if whole else search.cut_out)(picture, detection.landmarks)
-            if (
-                to_enrol
-            ):  # the views come from what is stored, so that a rebuild gives the same ones
+            if to_enrol:  # the views come from what is stored, so that a rebuild gives the same
                 jpeg = crop.encode()
                 crop = DecodedCrop.decode(jpeg, crop.landmarks, crop.whole)
             is_face = may_be_face(crop) if whole or to_enrol else True
@@ -116,6 +114,9 @@ class Analyser(NamedTuple):
             }
             box = detection.box(picture.size)
             quality = engine.quality_model.assess(views[engine.views[0].name], crop, box)
+            liveness = None
+            if options.liveness:
+                liveness = engine.liveness_model.assess(picture, detection, whole=whole)
         landmarks, confidence = detection.landmarks, detection.confidence
         quality = quality if is_face else NOT_A_FACE
-        return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg)
+        return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg, liveness)

@@ -10,18 +10,20 @@ from model.detection.search import whole_picture
 from model.engine_spec import EngineSpec
 from model.imaging.crop import DecodedCrop
 from model.imaging.picture import Picture
+from model.views.liveness import LivenessModel
 from model.views.quality import QualityModel
 
 
 class Engine:
     """It never changes, so threads may share it."""
 
-    def __init__(self, spec: EngineSpec, prior: Prior) -> None:
+    def __init__(self, spec: EngineSpec, prior: Prior, liveness_model: LivenessModel) -> None:
         self.name, self.detector, self.fingerprint = spec.name, spec.detector, spec.fingerprint
         self.network = spec.network
         self.default_rate, self.strictest_rate = spec.default_rate, prior.strictest_rate
         self.views = [View.of(view, prior.views[view.name]) for view in spec.views]
         self.quality_model = QualityModel(self.views[0].untrained, prior.max_damage, COMPLAINTS)
+        self.liveness_model = liveness_model
 
     def views_of(
         self, jpeg: bytes, landmarks: Array, detector: str, whole: bool

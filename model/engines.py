@@ -30,6 +30,7 @@ from model.networks.runtime import Network
 from model.options import CPU, EngineName
 from model.view_specs import PIXELS, TEXTURE, embedding
 from model.views.embedder import Embedder, NetworkDescription
+from model.views.liveness import LivenessModel
 
 PRIOR_FILE = "prior.npz"
 VIEWS_VERSION = 1  # raise it when views are made differently, so that galleries derive theirs again
@@ -127,7 +128,7 @@ def load_engine(
             f"{config.prior_path} is missing, or was fitted for another network or other "
             "settings. Run `facecca calibrate`."
         )
-    engine = Engine(spec, prior)
+    engine = Engine(spec, prior, LivenessModel(models))
     Analyser(engine).analyse(BLANK.encode())  # the first run of each step is slow
     for view in engine.views:
         view.untrained.features(view.extract(BLANK)[None])

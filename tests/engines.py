@@ -24,7 +24,8 @@ def models(network=None):
 
 @cache
 def engine(name, network=None):
-    return load_engine(name, models=models(network) if name == "deep" else None, network=network)
+    folder = models(network) if name == "deep" else Settings().models
+    return load_engine(name, models=folder, network=network)
 
 
 def embedder():

@@ -33,6 +33,7 @@ from model.options import PictureLimits
 # Named one by one, so that EPS never starts Ghostscript. JPEG covers MPO, and PPM covers PGM.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
 JPEG_FORMATS = ("JPEG", "MPO")
+PIXELS_PER_SAMPLE = 4  # how finely `sampled` decodes, since a coarse decoding smooths a JPEG
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,14 @@ class Picture:
             steps = region.shape[1] / pixels.shape[1], region.shape[0] / pixels.shape[0]
             matrix = matrix @ _zoom(*steps, left, top)
         return cv2.warpAffine(pixels, matrix, (side, side))
+
+    def sampled(self, corner: Array, side: float, samples: int) -> Pixels:
+        """A square inside the picture, shrunk with no smoothing, so that it keeps its grain."""
+        pixels = self._at_least(PIXELS_PER_SAMPLE * samples / side)
+        scale = pixels.shape[1] / self.size[0]
+        left, top = (corner * scale).astype(int)
+        length = math.ceil(side * scale)
+        return cv2.resize(pixels[top : top + length, left : left + length], (samples, samples))
 
     def _at_least(self, scale: float) -> Pixels:
         """A decoding at that scale or finer, as far as one is ever kept."""

@@ -37,6 +37,12 @@ YUNET = Download(
     "0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_dynamic.onnx",
     "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
 )
+MINIFASNET = Download(
+    "MiniFASNetV2.onnx",
+    "https://raw.githubusercontent.com/yakhyo/face-anti-spoofing/"
+    "c175efef505bc275f7835cc9aa2aecab305ac184/weights/MiniFASNetV2.onnx",
+    "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e",
+)
 
 
 class _DownloadFailed(Exception):

@@ -7,6 +7,7 @@ from pathlib import Path
 from app.api.errors import EXPECTED, ApiError
 from app.service.errors import ServiceError
 from model.errors import UnusablePhoto
+from model.views.liveness import ADVICE
 from model.views.quality import NOT_A_FACE
 
 ROOT = Path(__file__).parents[3]
@@ -23,6 +24,7 @@ def codes_in_source():
     """Those that a class of error carries, and those given where an error is made."""
     codes = {getattr(kind, "code", None) for base in EXPECTED for kind in descendants(base)}
     codes |= {NOT_A_FACE.flaw_code, NOT_A_FACE._replace(is_face=True).flaw_code}
+    codes |= set(ADVICE)
     position = {kind.__name__: 0 for kind in (ServiceError, *descendants(ServiceError))}
     position[UnusablePhoto.__name__] = 0
     position[ApiError.__name__] = 0
