@@ -102,7 +102,11 @@ class OpenCvNetworks:
         self._mean, self._std = np.array([description.mean, description.std], np.float32)
 
     def __call__(self, data: bytes) -> list[Array]:
-        image, embeddings = decoded(data), []
+        return self.in_pixels(decoded(data))
+
+    def in_pixels(self, image: Array) -> list[Array]:
+        """Embed every face of a BGR picture."""
+        embeddings = []
         for face in self._detector.faces(image):
             aligned = align(image, face[4:14].reshape(5, 2))[..., self._order]
             planes = ((aligned - self._mean) / self._std).transpose(2, 0, 1)

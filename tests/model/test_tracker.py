@@ -1,0 +1,226 @@
+"""The tracker, on scenes made of ORL faces. Subjects 1 to 3 are enrolled."""
+
+import gc
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from model.analysis import Analyser
+from model.face import Face
+from model.imaging.picture import Picture
+from model.options import DetectOptions
+from model.recognition.recogniser import Recogniser
+from model.tracking.evidence import MAX_BEST_FACES, MAX_RECENT_FACES, Evidence
+from model.tracking.tracker import Tracker
+from model.tracking.verdict import Judge
+from model.views.liveness import Liveness
+from tests.engines import engine, face, subject
+from tests.faces import photo
+
+STRANGER, OTHER_STRANGER, LOOK_ALIKE = 22, 21, 20
+LIVE, SPOOF = Liveness(0.99, None), Liveness(0.01, "spoof")
+
+
+@cache
+def recogniser(name="deep"):
+    return Recogniser(engine(name), [subject(name, number) for number in (1, 2, 3)])
+
+
+def frame(*faces, width=280, blur=0):
+    """Each face is (subject, photo) or (subject, photo, left)."""
+    canvas = Image.new("RGB", (width, 320), "grey")
+    for person, number, *left in faces:
+        canvas.paste(photo(person, number), (*(left or [0]), 0))
+    return Picture.of_pixels(np.asarray(canvas.filter(ImageFilter.GaussianBlur(blur))))
+
+
+def stay(person, frames, **options):
+    return [frame((person, 4 + number % 3), **options) for number in range(frames)]
+
+
+class Camera:
+    """Gives a tracker five frames a second. `liveness` is what the next frames' faces get."""
+
+    def __init__(self, name="deep", **options):
+        self.time, self.events, self.faces, self.liveness, self.embedded = 0, [], [], None, 0
+        self._analyser = Analyser(engine(name))
+        self.engine, self.detect = self._analyser.engine, self._analyser.detect
+        rate = self.engine.default_rate
+        self.tracker = Tracker(self, DetectOptions(), recogniser(name), rate, **options)
+
+    def describe(self, *arguments):
+        self.embedded += 1
+        return replace(self._analyser.describe(*arguments), liveness=self.liveness)
+
+    def show(self, frames, liveness=None, step=0.2):
+        self.liveness = liveness
+        for picture in frames:
+            self.faces.append(self.tracker.see(picture, self.time))
+            self.events += self.tracker.take_events()
+            self.time += step
+        return self
+
+    def visits(self):
+        """Each visit's person or reason, in order of start."""
+        self.tracker.finish()
+        self.events += self.tracker.take_events()
+        kinds = {}
+        for event in self.events:
+            kinds.setdefault(event.visit, []).append((event.kind, event.verdict))
+        for (first, announced), (second, final) in kinds.values():
+            assert (first, second, announced) == ("arrived", "left", final)
+        left = sorted(
+            (e for e in self.events if e.kind == "left"), key=lambda e: (e.start, e.visit)
+        )
+        return [each.verdict.person or each.verdict.reason for each in left]
+
+
+@pytest.mark.parametrize("name", ["deep", "classic"])
+def test_a_known_person_arrives_on_their_second_frame_and_once(name):
+    camera = Camera(name).show([frame((2, 4))] * 2)
+    assert [(each.kind, each.verdict.person) for each in camera.events] == [("arrived", "2")]
+    assert camera.show([frame((2, 4))] * 4).visits() == ["2"]
+    assert (camera.events[-1].frames, camera.events[-1].end) == (6, pytest.approx(1))
+
+
+@pytest.mark.parametrize(("stranger", "wait"), [(OTHER_STRANGER, 2), (LOOK_ALIKE, 10)])
+def test_a_stranger_is_unknown_only_after_a_wait_that_is_longer_for_a_look_alike(stranger, wait):
+    camera = Camera().show(stay(stranger, 2 * wait + 2), step=0.5)
+    assert camera.events[0].end == wait
+    shown = [(each.decided, each.verdict.reason) for [each] in camera.faces]
+    assert set(shown) == {(False, None), (True, "unknown")}
+    assert camera.visits() == ["unknown"]
+
+
+@pytest.mark.parametrize("pair", [(1, 2), (1, STRANGER), (STRANGER, 1), (STRANGER, OTHER_STRANGER)])
+def test_another_person_in_the_same_place_is_another_visit(pair):
+    camera = Camera().show([frame((each, 4)) for each in pair for _ in range(4)])
+    assert camera.visits() == [str(each) if each < STRANGER else "unknown" for each in pair]
+    assert [each.visit for [each] in camera.faces] == [1] * 4 + [2] * 4
+
+
+@pytest.mark.parametrize(("person", "verdict"), [(1, "1"), (STRANGER, "unknown")])
+@pytest.mark.parametrize(("seconds", "visits"), [(3, 1), (6, 2)])
+def test_a_face_that_comes_back_soon_and_elsewhere_continues_its_visit(
+    person, verdict, seconds, visits
+):
+    camera = Camera().show([frame((person, 4), width=900)] * 3)
+    camera.show([frame(width=900)] * seconds, step=1)
+    assert camera.show([frame((person, 5, 600), width=900)] * 3).visits() == [verdict] * visits
+
+
+def test_people_who_cross_keep_their_visits():
+    lefts = range(0, 721, 80)
+    camera = Camera().show(frame((1, 4, x), (STRANGER, 4, 720 - x), width=1000) for x in lefts)
+    assert sorted(camera.visits()) == ["1", "unknown"]
+    ends = [sorted(each, key=lambda face: face.box) for each in (camera.faces[0], camera.faces[-1])]
+    assert [face.visit for face in ends[0]] == [face.visit for face in ends[1]][::-1]
+
+
+def test_a_blurred_start_is_never_unknown():
+    camera = Camera().show([frame((1, 4), blur=9)] * 15).show(stay(1, 3))
+    assert camera.visits() == ["1"]
+    assert "unknown" not in {face.verdict.reason for faces in camera.faces for face in faces}
+
+
+def test_a_face_that_stays_blurred_is_low_quality():
+    assert Camera().show([frame((STRANGER, 4), blur=9)] * 4).visits() == ["low_quality"]
+
+
+def test_a_blurred_stranger_does_not_inherit_a_name():
+    camera = Camera().show(stay(1, 3)).show([frame((STRANGER, 4), blur=9)] * 4)
+    assert {face.verdict.person for [face] in camera.faces[3:]} == {None}
+
+
+def test_a_face_that_does_not_change_is_embedded_once_a_second():
+    camera = Camera().show([frame((1, 4))] * 22)
+    assert camera.embedded == 2 + 4
+
+
+def test_a_visit_ends_when_time_passes_with_no_frames():
+    camera = Camera().show(stay(1, 2))
+    camera.tracker.wait(4)
+    assert camera.tracker.take_events() == []
+    camera.tracker.wait(6)
+    assert [(each.kind, each.end) for each in camera.tracker.take_events()] == [("left", 0.2)]
+
+
+def test_the_very_next_frames_follow_a_change_of_the_gallery():
+    camera = Camera().show([frame((STRANGER, 4))] * 12)
+    camera.tracker.use(recogniser().changed([subject("deep", STRANGER)]))
+    camera.show([frame((STRANGER, 4))] * 6)
+    camera.tracker.use(recogniser())
+    camera.show([frame((STRANGER, 4))])
+    assert camera.faces[-1][0].verdict.person is None
+    assert camera.visits() == ["unknown", str(STRANGER), "unknown"]
+
+
+def test_a_recording_waits_for_the_name():
+    camera = Camera(patient=True).show([frame((STRANGER, 4))] * 12)
+    camera.tracker.use(recogniser().changed([subject("deep", STRANGER)]))
+    assert camera.visits() == [str(STRANGER)]
+
+
+def test_memory_is_flat_however_long_a_camera_runs():
+    def faces_alive():
+        gc.collect()
+        return sum(type(each) is Face for each in gc.get_objects())
+
+    camera = Camera()
+    before = faces_alive()
+    camera.show([frame((STRANGER, 4))] * 30, step=2)
+    assert faces_alive() - before <= 2 * MAX_BEST_FACES + MAX_RECENT_FACES + 1
+    camera.tracker.wait(camera.time + 10)
+    assert faces_alive() == before
+
+
+def test_more_faces_and_more_tests_each_lower_a_score():
+    judge, probe = Judge(recogniser(), 0.001), face("deep", 1, 4)
+
+    def score(faces, test):
+        evidence = Evidence()
+        for time in range(faces):
+            evidence.add(time, probe)
+        return judge.verdict(evidence, test).score
+
+    photo_score = recogniser().identify([probe])[0].score
+    assert photo_score > score(1, 1) > score(8, 1) > score(8, 100)
+    stricter = recogniser().threshold(0.001 / 4) - recogniser().threshold(0.001)
+    assert score(1, 1) == pytest.approx(photo_score - stricter, abs=1e-5)
+
+
+class TestLiveness:
+    def test_a_name_takes_three_live_frames(self):
+        assert Camera().show(stay(1, 2), LIVE).visits() == ["too_brief"]
+        camera = Camera().show(stay(1, 3), LIVE)
+        assert [(each.verdict.person, each.verdict.live) for each in camera.events] == [("1", 0.99)]
+
+    def test_one_refused_frame_is_outvoted(self):
+        camera = Camera().show(stay(1, 1), SPOOF).show(stay(1, 4), LIVE)
+        assert camera.visits() == ["1"]
+
+    def test_a_print_that_passes_now_and_then_is_a_spoof(self):
+        camera = Camera()
+        for _ in range(5):
+            camera.show(stay(1, 2), SPOOF).show(stay(1, 1), LIVE)
+        assert camera.visits() == ["spoof"]
+        assert {face.verdict.score for [face] in camera.faces} == {0}
+
+    @pytest.mark.parametrize("blur", [0, 9])
+    def test_a_live_stranger_lends_nothing_to_a_print(self, blur):
+        camera = Camera().show([frame((STRANGER, 4), blur=blur)] * 8, LIVE)
+        camera.show(stay(1, 1), LIVE).show(stay(1, 6), SPOOF)
+        assert "1" not in camera.visits()
+
+    def test_a_print_does_not_prolong_a_live_visit(self):
+        camera = Camera().show(stay(1, 3), LIVE).show(stay(1, 10), SPOOF, step=1)
+        assert camera.visits() == ["1", "spoof"]
+        assert {face.verdict.person for [face] in camera.faces[3:]} == {None}
+
+    def test_a_check_that_cannot_be_made_gives_its_reason(self):
+        camera = Camera().show(stay(1, 4), Liveness(None, "too_close"))
+        assert camera.faces[-1][0].verdict.reason == "too_close"
+        assert camera.visits() == ["too_close"]
