@@ -14,8 +14,8 @@ _CODES = {
     408: "upload_incomplete",
     409: "label_exists label_case no_faces person_full gallery_not_empty default_gallery",
     413: "too_large too_many_files image_too_large too_many_faces metadata_too_large "
-    "archive_too_large",
-    422: "invalid_request bad_image bad_label bad_metadata bad_gallery_name bad_archive "
+    "archive_too_large video_too_large",
+    422: "invalid_request bad_image bad_video bad_label bad_metadata bad_gallery_name bad_archive "
     "unsupported_rate no_face multiple_faces no_such_face low_quality no_usable_image "
     "spoof too_close no_colour cropped liveness_unavailable",
     500: "damaged_record newer_format internal_error",

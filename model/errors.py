@@ -19,6 +19,14 @@ class ImageTooLarge(ModelError):
     code = "image_too_large"
 
 
+class BadVideo(ModelError):
+    code = "bad_video"
+
+
+class VideoTooLarge(ModelError):
+    code = "video_too_large"
+
+
 class TooManyFaces(ModelError):
     code = "too_many_faces"
 
