@@ -16,6 +16,7 @@ RUN pip install --no-deps . && pip uninstall --yes pip setuptools
 # The networks come from ./models or else a download, and must match their hashes either way.
 # FACECCA_OFFLINE=1 forbids the download. NETWORKS lists the embedders to carry, such as
 # "sface buffalo_s": `required` is the default one, and `none` is for the classic engine.
+# Each comes with the detector and the liveness network, whose absence is only a warning.
 # Only those are copied, since another file in ./models may have terms that forbid passing it on.
 ARG FACECCA_OFFLINE=0
 ARG NETWORKS=required

@@ -163,7 +163,7 @@ def test_a_new_container_on_the_same_volume_knows_everybody(image, tmp_path):
     with container(image, tmp_path / "volume") as first:
         health = first.http.get("/health").json()
         assert (health["engine"], health["network"], health["notice"]) == ("deep", "sface", None)
-        assert len(list((first.root / "opt/facecca/models").iterdir())) == 2
+        assert len(list((first.root / "opt/facecca/models").iterdir())) == 3
         assert first.is_healthy()
         assert first.status("Uid") == 10001
         writable = "find / -xdev -writable ! -type l ! -path '/dev*' 2>/dev/null; true"

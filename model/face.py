@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from model.arrays import Array
 from model.box import Box
 from model.imaging.crop import DecodedCrop
-from model.views.liveness import Liveness
+from model.views.liveness import Liveness, LivenessFailure
 from model.views.quality import Quality
 
 
@@ -25,3 +25,17 @@ class Face:
     """The crop as it is stored, for a face that is to be enrolled, and otherwise empty."""
     liveness: Liveness | None = None
     """None unless the check was asked for."""
+
+    @property
+    def live(self) -> float | None:
+        """The liveness score, if the check was asked for and could be made."""
+        return self.liveness.score if self.liveness else None
+
+    @property
+    def liveness_failure(self) -> LivenessFailure | None:
+        return self.liveness.failure if self.liveness else None
+
+    @property
+    def may_match(self) -> bool:
+        """Whether it may be compared with anyone: it is a face, and has not failed liveness."""
+        return self.quality.is_face and not self.liveness_failure

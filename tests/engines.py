@@ -8,6 +8,7 @@ import pytest
 from app.settings import Settings
 from model.analysis import Analyser
 from model.engines import EngineConfig, load_engine
+from model.networks.downloads import MINIFASNET
 from model.options import CPU, DetectOptions, PictureLimits
 from model.recognition.person import Person
 from tests.faces import encode, photo
@@ -16,7 +17,7 @@ from tests.faces import encode, photo
 def models(network=None):
     """The models folder. Skips the test where the network, or the default, has not been fetched."""
     folder = Settings().models.resolve()
-    for download in EngineConfig("deep", folder, network, CPU).downloads:
+    for download in *EngineConfig("deep", folder, network, CPU).downloads, MINIFASNET:
         if not (folder / download.name).exists():
             pytest.skip(f"the networks are not here: run `{download.command}`")
     return folder

@@ -37,9 +37,14 @@ async def _detect_options(
             ge=SMALLEST_MIN_FACE, le=10_000, description="The narrowest face to find, in pixels."
         ),
     ] = None,
+    liveness: Annotated[
+        bool,
+        Query(description="true: refuse a picture of a face. Some keys always have this check."),
+    ] = False,
 ) -> DetectOptions:
     min_face = min_face or request.context.settings.min_face
-    return DetectOptions(detect, min_face, parse_face_choice(face))
+    options = DetectOptions(detect, min_face, parse_face_choice(face), liveness=liveness)
+    return request.grant.enforced(options)
 
 
 DetectQuery = Annotated[DetectOptions, Depends(_detect_options)]
@@ -82,6 +87,7 @@ class KeyRequest(Input):
     role: Literal["identify", "manage"]
     gallery: str = DEFAULT_GALLERY
     name: str = Field(default="", max_length=128, examples=["front door"])
+    liveness: bool = Field(default=False, description="Check every face that the key sends.")
 
 
 def takes(form: type[Input] | None = None, *, whole: str | None = None) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from app.api.pools import Permit, Pool, Pools
 from app.api.uploads.budget import Upload, UploadBudget
 from app.service.enrolment import Photo, Prepared, prepare
 from app.service.gallery import Gallery
-from app.service.results import Identification
+from app.service.results import Identification, Verification
 from app.service.service import Service
 from app.settings import Settings
 from model.face import Face
@@ -94,6 +94,13 @@ class Caller(HTTPConnection):
             self.gallery.identify, faces, top=top, rate=rate, conceal=conceal
         )
         self.context.metrics.count_faces("identify", (f.reason or "match" for f in answer.faces))
+        return answer
+
+    async def verify(self, face: Face, compare: Callable[[Face], Verification]) -> Verification:
+        """Compare a face with someone, and count the outcome."""
+        answer = await self.run_io(compare, face)
+        outcome = "match" if answer.match else face.liveness_failure or "no_match"
+        self.context.metrics.count_faces("verify", [outcome])
         return answer
 
     async def prepare(self, photo: Photo, options: DetectOptions) -> Prepared:

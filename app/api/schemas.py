@@ -6,8 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.auth.keys import Role
 from app.error_codes import ErrorCode
-from app.service.results import Enrolled, GallerySummary, ModelSummary, Rejected
+from app.service.results import Enrolled, GallerySummary, Live, ModelSummary, QualityScore, Rejected
 from model.box import Box
+from model.views.liveness import LivenessFailure
 
 
 class Schema(BaseModel):
@@ -34,7 +35,9 @@ class Detected(Schema):
     box: Box
     landmarks: list[tuple[float, float]] = Field(description="Eyes, nose, mouth corners; or none.")
     confidence: float
-    quality: float
+    quality: QualityScore
+    live: Live
+    reason: LivenessFailure | None = Field(description="Why it fails the liveness check, if so.")
 
 
 class DetectedFaces(Schema):
@@ -62,6 +65,7 @@ class Key(Schema):
     role: Role
     gallery: str | None = Field(description="null for the owner, who has them all.")
     created: str | None
+    liveness: bool = Field(description="Every face that it sends is checked for liveness.")
 
 
 class NewKey(Key):

@@ -61,6 +61,9 @@ MinFace = Annotated[
     int | None,
     typer.Option(metavar="PIXELS", min=SMALLEST_MIN_FACE, help="The narrowest face to look for."),
 ]
+Liveness = Annotated[
+    bool, typer.Option("--liveness", help="Refuse a picture of a face, such as a printed photo.")
+]
 Rate = Annotated[
     float | None,
     typer.Option(metavar="RATE", help="The share of strangers that may get a name, such as 0.001."),

@@ -15,13 +15,14 @@ from app.api.request import ApiRequest
 from app.compreface.native_options import check_unused_body, refuse_native_options
 from app.resources import MEGABYTE
 from model.options import DetectOptions
+from model.views.liveness import ADVICE
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 Json = dict[str, Any]
 
 # CompreFace's status and numeric code for each of our codes.
-ERRORS = {
+ERRORS: dict[str, tuple[int, int]] = {
     "missing_field": (400, 5),
     "wrong_key": (404, 10),
     "missing_key": (400, 20),
@@ -31,6 +32,7 @@ ERRORS = {
     "no_face": (400, 28),
     "bad_image": (400, 28),
     "low_quality": (400, 28),
+    **dict.fromkeys(map(str, ADVICE), (400, 28)),  # a face that fails the liveness check
     "multiple_faces": (400, 31),
     "forbidden": (405, 32),
     "missing_option": (400, 33),
@@ -83,12 +85,13 @@ class Options(BaseModel):
     size: int = Field(default=20, ge=1, le=2**31)
 
     def detection(self, request: ApiRequest) -> DetectOptions:
-        return DetectOptions(
+        options = DetectOptions(
             detect=self.detect_faces,
             min_face=request.context.settings.min_face,
             min_confidence=self.det_prob_threshold,
             limit=self.limit or None,
         )
+        return request.grant.enforced(options)
 
 
 def read_options(request: ApiRequest, form: dict[str, bytes] | None = None) -> Options:

@@ -19,6 +19,7 @@ NATIVE_OPTIONS = {
     "false_match_rate": "Use the native API, or set FACECCA_FALSE_MATCH_RATE.",
     "min_face": "Use the native API, or set FACECCA_MIN_FACE.",
     "detect": "Use `detect_faces`.",
+    "liveness": 'Use a key made with `"liveness": true`.',
     "top": "Use `prediction_count`.",
     "label": "Use `subject`.",
     "offset": "Use `page` and `size`.",

@@ -14,6 +14,7 @@ from app.service.results import Identified, Verification
 from model.face import Face
 
 MAX_PREDICTIONS = 100
+NOBODY = "unknown"
 
 router = make_router()
 
@@ -44,16 +45,21 @@ async def detect(request: ApiRequest) -> Json:
 @allow("manage")  # the answer names the image's subject, match or no match
 async def verify_example(request: ApiRequest, image_id: str) -> Json:
     [image], options = await read_images(request, "file")
-    subject = {"subject": await request.run_io(request.gallery.label_of, image_id)}
+    subject = await request.run_io(request.gallery.label_of, image_id)
     faces = await request.analyse(image, replace(options.detection(request), required=True))
     verify = partial(request.gallery.verify_face, face_id=image_id)
-    result = [each | subject for each in await _verified(request, faces, verify, options)]
+    result = [
+        await _verified(request, face, verify, options)
+        | {"subject": NOBODY if face.liveness_failure else subject}
+        for face in faces
+    ]
     return _answer(request, result, options)
 
 
 @router.post("/api/v1/verification/verify")
 @allow("identify")
 async def verify(request: ApiRequest) -> Json:
+    """Clients differ on which image is the camera's, so a liveness key has both checked."""
     [source, target], options = await read_images(request, "source_image", "target_image")
     detection = replace(options.detection(request), required=True)
     faces = await request.analyse(target, detection)
@@ -61,7 +67,7 @@ async def verify(request: ApiRequest) -> Json:
     verify = partial(request.gallery.verify_photo, other=reference)
     comparison = {
         "source_image_face": _face(request, reference, options),
-        "face_matches": await _verified(request, faces, verify, options),
+        "face_matches": [await _verified(request, face, verify, options) for face in faces],
     }
     return _answer(request, [comparison], options)
 
@@ -74,18 +80,15 @@ def _subjects(face: Identified, threshold: float) -> list[Json]:
             "similarity": similarity(candidate.score, threshold, candidate.label == face.label),
         }
         for candidate in face.candidates
-    ] or [{"subject": "unknown", "similarity": 0.0}]
+    ] or [{"subject": NOBODY, "similarity": 0.0}]
 
 
 async def _verified(
-    request: ApiRequest, faces: list[Face], verify: Callable[[Face], Verification], options: Options
-) -> list[Json]:
-    verdicts = await request.run_io(lambda: list(map(verify, faces)))
-    return [
-        _face(request, face, options)
-        | {"similarity": similarity(verdict.score, verdict.threshold, verdict.match)}
-        for face, verdict in zip(faces, verdicts, strict=True)
-    ]
+    request: ApiRequest, face: Face, verify: Callable[[Face], Verification], options: Options
+) -> Json:
+    verdict = await request.verify(face, verify)
+    score = similarity(verdict.score, verdict.threshold, verdict.match)
+    return _face(request, face, options) | {"similarity": score}
 
 
 def _face(request: ApiRequest, face: Face, options: Options) -> Json:

@@ -1,5 +1,6 @@
 """Chooses the engine and its network, from the settings, the store's record and what is at hand."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from app.service.engine_record import EngineRecord
@@ -7,11 +8,15 @@ from app.settings import Settings
 from model.engine import Engine
 from model.engines import EngineConfig, load_engine
 from model.errors import NetworkUnavailable
-from model.networks.downloads import YUNET, fetch_networks
+from model.networks.downloads import MINIFASNET, YUNET, fetch_networks
 from model.networks.names import CUSTOM_NETWORK, DEFAULT_NETWORK, FITTED, NetworkChoice
 from model.options import CPU
 
 CLASSIC_NOTICE = "Running on the classic engine, which is much less accurate on everyday photos."
+LIVENESS_NOTICE = (
+    f"{MINIFASNET.name} is missing or damaged, so every liveness check fails. Nothing else needs "
+    f"it. Run `{MINIFASNET.command}`, then restart."
+)
 
 
 class ChosenEngine(NamedTuple):
@@ -50,6 +55,13 @@ def choose_engine(settings: Settings, record: EngineRecord, *, announce: bool) -
 
 def public_notice(settings: Settings, record: EngineRecord, chosen: ChosenEngine) -> str | None:
     """Say what the owner should know of the choice, with no path, since /health shows it to all."""
+    # The other engines are for running with no network at all, so there it is no news.
+    lacks_liveness = chosen.engine.name == "deep" and not chosen.engine.liveness_model.available
+    notices = _engine_notice(settings, record, chosen), LIVENESS_NOTICE if lacks_liveness else None
+    return " ".join(filter(None, notices)) or None
+
+
+def _engine_notice(settings: Settings, record: EngineRecord, chosen: ChosenEngine) -> str | None:
     if notice := chosen.shortfall:
         folders = {str(settings.models): "$FACECCA_MODELS", str(FITTED): FITTED.name}
         if record.folder:
@@ -74,6 +86,8 @@ def _first_available(
     models, provider = settings.models, settings.provider
     if not settings.offline:  # all of them need the detector, so its failure is waited for once
         fetch_networks(models, [YUNET], announce)
+        with suppress(NetworkUnavailable):  # only liveness needs it, and the notice will say so
+            fetch_networks(models, [MINIFASNET], announce)
     failures: list[NetworkUnavailable] = []
     for network in networks:
         config = EngineConfig("deep", models, network, provider)

@@ -23,6 +23,7 @@ from model.box import Box
 from model.errors import ModelError, UnusablePhoto
 from model.options import DetectOptions
 from model.recognition.person import stack
+from model.views.liveness import ADVICE
 from storage.records import Crop, FaceRecord, PersonRecord
 
 
@@ -58,6 +59,8 @@ def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepare
         return Rejected(label, photo.filename, error.code, str(error), boxes)
     if flaw := face.quality.flaw:
         return Rejected(label, photo.filename, face.quality.flaw_code, flaw, [face.box])
+    if failure := face.liveness_failure:
+        return Rejected(label, photo.filename, failure, ADVICE[failure], [face.box])
     record = FaceRecord(str(uuid4()), hashlib.sha256(photo.data).hexdigest(), astuple(face.box))
     crop = Crop(face.jpeg, face.crop.landmarks, analyser.engine.detector.name, face.crop.whole)
     return Accepted(label, photo.filename, record, FaceData(stack([face.views]), 0, lambda: crop))

@@ -42,6 +42,8 @@ def identify(
                 if person == match.person or not conceal
             ],
             metadata=people[match.person].metadata if match.person else None,
+            quality=face.quality.score,
+            live=face.live,
         )
         for face, match in zip(faces, matches, strict=True)
     ]

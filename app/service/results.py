@@ -11,6 +11,11 @@ from model.recognition.results import Reason, Verdict
 
 T = TypeVar("T")
 Score = Annotated[float, Field(description="From 0 to 1; higher is a better match.")]
+Live = Annotated[
+    float | None,
+    Field(description="From 0, for a picture of a face, to 1. null if liveness was not judged."),
+]
+QualityScore = Annotated[float, Field(description="From 0 to 1: how fit it is for recognition.")]
 
 
 @dataclass(frozen=True)
@@ -137,6 +142,8 @@ class Identified:
     reason: Reason | None
     candidates: Annotated[list[Candidate], Field(description="Best first. Never proof of a name.")]
     metadata: dict[str, Any] | None
+    quality: QualityScore
+    live: Live
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class Recogniser:
         threshold = self.threshold(rate)
         matches = []
         for face in faces:
-            ranked = self.rank(self.views_of(face), max(top, 2)) if face.quality.is_face else []
+            ranked = self.rank(self.views_of(face), max(top, 2)) if face.may_match else []
             best, second = [*(each.score for each in ranked), 0, 0][:2]
             reason: Reason | None = None
             if best < threshold:
@@ -193,15 +193,18 @@ class Recogniser:
 
 def why_not(*faces: Face) -> Reason:
     """The reason to give for faces that do not match."""
+    for face in faces:
+        if face.liveness_failure:
+            return face.liveness_failure
     return "low_quality" if any(face.quality.poor for face in faces) else "unknown"
 
 
 def _verdict(score: float, threshold: float, *faces: Face) -> Verdict:
     # Two poor photos are alike for being poor, more than any discount can be trusted to undo.
-    if not all(face.quality.is_face for face in faces) or sum(f.quality.poor for f in faces) > 1:
+    if not all(face.may_match for face in faces) or sum(f.quality.poor for f in faces) > 1:
         score = 0.0
     matches = score >= threshold
-    return Verdict(matches, score, threshold, None if matches else why_not(*faces))
+    return Verdict(matches, score, threshold, None if matches else why_not(*faces), faces[0].live)
 
 
 def _sums_of(view: View, people: Iterable[Person]) -> Sums:

@@ -27,3 +27,5 @@ class Verdict:
     score: float
     threshold: float
     reason: Reason | None
+    live: float | None
+    """The first face's liveness score."""

@@ -6,13 +6,14 @@ import secrets
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from app.api.errors import ApiError
 from app.service.errors import Revoked
 from app.service.service import DEFAULT_GALLERY
+from model.options import DetectOptions
 from storage.errors import DiskFailure, GalleryNotFound
 from storage.store import Store
 
@@ -41,6 +42,10 @@ class Grant:
         if not self.allows(role):
             message = f"This needs a key with the role {role!r}, and yours has {self.role!r}."
             raise ApiError("forbidden", message)
+
+    def enforced(self, options: DetectOptions) -> DetectOptions:
+        """Return a request's options with the liveness check on, if the key demands it."""
+        return replace(options, liveness=options.liveness or self.liveness)
 
     def choose_gallery(self, asked: str | None) -> str:
         if asked is None:
@@ -82,13 +87,20 @@ class Keys:
         """List the grants of the keys that still work, oldest first."""
         return sorted(self._live_and_dead()[0], key=lambda grant: grant.created or "")
 
-    def create(self, role: Role, gallery: str, name: str) -> tuple[str, Grant]:
+    def create(self, role: Role, gallery: str, name: str, liveness: bool) -> tuple[str, Grant]:
         key, now = str(uuid.uuid4()), datetime.now(UTC).isoformat(timespec="milliseconds")
         id = secrets.token_hex(6)
         record = {
             "sha256": _digest(key),
             "gallery_id": self._store.gallery(gallery).id,
-            "grant": {"role": role, "gallery": gallery, "id": id, "name": name, "created": now},
+            "grant": {
+                "role": role,
+                "gallery": gallery,
+                "id": id,
+                "name": name,
+                "created": now,
+                "liveness": liveness,
+            },
         }
         self._store.put_record("keys", id, record)
         return key, _grant(record)

@@ -29,7 +29,9 @@ async def list_keys(request: ApiRequest) -> schemas.KeyList:
 async def create_key(request: ApiRequest, wanted: KeyRequest) -> schemas.NewKey:
     """Make a key for one gallery: `manage` for a tenant, `identify` for a kiosk or a camera."""
     create = request.context.keys.create
-    key, grant = await request.run_io(create, wanted.role, wanted.gallery, wanted.name)
+    key, grant = await request.run_io(
+        create, wanted.role, wanted.gallery, wanted.name, wanted.liveness
+    )
     return schemas.NewKey(key=key, **vars(grant))
 
 

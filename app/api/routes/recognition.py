@@ -66,6 +66,7 @@ async def verify(
     """Tell whether the face in `image` is the one in `other`, or the person enrolled as `label`.
 
     For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
+    Liveness is checked on `image`, never on `other`.
     """
     rate = request.permitted_rate(false_match_rate)
     form = validated(VerifyForm, await read_form(request, files=2))
@@ -75,15 +76,13 @@ async def verify(
     [face], gallery = await request.analyse(form.image, options), request.gallery
     if form.label:
         conceal = not request.grant.allows("manage")
-        work = partial(gallery.verify_person, face, form.label, rate, conceal=conceal)
+        compare = partial(gallery.verify_person, label=form.label, rate=rate, conceal=conceal)
     else:
-        if isinstance(options.face, int):  # an index is for `image` alone
-            options = replace(options, face="auto")
-        [other] = await request.analyse(form.other, options)
-        work = partial(gallery.verify_photo, face, other, rate)
-    answer = await request.run_io(work)
-    request.context.metrics.count_faces("verify", ["match" if answer.match else "no_match"])
-    return answer
+        # An index and the liveness check are for `image` alone, since `other` may be an ID card.
+        choice = "auto" if isinstance(options.face, int) else options.face
+        [other] = await request.analyse(form.other, replace(options, face=choice, liveness=False))
+        compare = partial(gallery.verify_photo, other=other, rate=rate)
+    return await request.verify(face, compare)
 
 
 @router.post("/detect", openapi_extra=takes(ImageForm, whole="image/*"))
@@ -96,6 +95,8 @@ async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedF
             landmarks=face.landmarks.tolist(),
             confidence=face.confidence,
             quality=face.quality.score,
+            live=face.live,
+            reason=face.liveness_failure,
         )
         for face in await request.detect(await _image(request), options)
     ]

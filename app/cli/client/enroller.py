@@ -32,10 +32,15 @@ Batch = list[tuple[PhotoToEnrol, bytes]]
 
 class Enroller:
     def __init__(
-        self, remote: Remote, face: str | None, detect: bool, min_face: int | None
+        self,
+        remote: Remote,
+        face: str | None,
+        detect: bool,
+        min_face: int | None,
+        liveness: bool = False,
     ) -> None:
         self._remote, self._journal = remote, Journal(remote)
-        self._search = {"face": face, "detect": detect, "min_face": min_face}
+        self._search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
 
     def run(self, photos: Sequence[PhotoToEnrol], *, dry: bool = False) -> PhotoOutcomes:
         """Enrol the photos or, in a dry run, only look for each one's face."""

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from app.cli.failure import Failure, reporting_failure
-from app.cli.options import Create, Data, Detect, Face, Gallery, Json, Key, MinFace, Url
+from app.cli.options import Create, Data, Detect, Face, Gallery, Json, Key, Liveness, MinFace, Url
 from app.photos.folders import PHOTO_SUFFIXES, people_in, photos_in, read_photo
 from app.photos.sheets import UnclearSheet, read_photo_list
 
@@ -31,6 +31,7 @@ def enroll(
     face: Face = None,
     detect: Detect = True,
     min_face: MinFace = None,
+    liveness: Liveness = False,
     gallery: Gallery = None,
     create: Create = False,
     url: Url = None,
@@ -52,7 +53,7 @@ def enroll(
             if person is not None
         ]
         with connect(url, key, data, gallery, create) as remote:
-            outcomes = Enroller(remote, face, detect, min_face).run(photos)
+            outcomes = Enroller(remote, face, detect, min_face, liveness).run(photos)
         for file, person in found:
             if person is None:
                 outcomes.reject(str(file), None, "no_label", MISPLACED_MESSAGE)

@@ -10,7 +10,7 @@ import typer
 
 from app.cli.atomic_write import atomic_write
 from app.cli.failure import ExitStatus, Failure, reporting_failure
-from app.cli.options import Data, Detect, Face, Gallery, Json, Key, MinFace, Rate, Url
+from app.cli.options import Data, Detect, Face, Gallery, Json, Key, Liveness, MinFace, Rate, Url
 from app.photos.folders import photos_in, read_photo
 from app.terminal import progress, say, say_json
 from model.errors import ModelError, UnusablePhoto
@@ -34,6 +34,7 @@ def identify(
     face: Face = None,
     detect: Detect = True,
     min_face: MinFace = None,
+    liveness: Liveness = False,
     gallery: Gallery = None,
     url: Url = None,
     key: Key = None,
@@ -45,7 +46,7 @@ def identify(
     from app.cli.client.remote import PARALLEL_REQUESTS
     from app.parallel import in_parallel
 
-    search = {"face": face, "detect": detect, "min_face": min_face}
+    search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
     options = {**search, "top": top, "false_match_rate": false_match_rate}
     answers = []
     with reporting_failure(as_json):

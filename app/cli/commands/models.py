@@ -7,22 +7,31 @@ import typer
 from app.cli.failure import reporting_failure
 from app.cli.options import Models, NetworkOption, load_settings
 from app.terminal import say
+from model.errors import NetworkUnavailable
 
-cli = typer.Typer(help="The networks of the deep engine.", no_args_is_help=True)
+cli = typer.Typer(help="The networks of the deep engine and of liveness.", no_args_is_help=True)
 
 
 @cli.command()
 def fetch(models: Models = None, network: NetworkOption = None) -> None:
-    """Download the detector and the embedder, unless they are there already, and check them."""
+    """Download the networks for detection, embedding and liveness if need be, and check them."""
     from model.engines import EngineConfig
-    from model.networks.downloads import checked, fetch_networks
+    from model.networks.downloads import MINIFASNET, Download, checked, fetch_networks
 
     with reporting_failure():
         settings = load_settings(models=models, network=network)
         config = EngineConfig("deep", settings.models, settings.network, settings.provider)
         if config.terms:
             say(config.terms, aside=True)
-        if not settings.offline:
-            fetch_networks(settings.models, config.downloads, progress=sys.stderr.isatty())
-        for download in config.downloads:
+
+        def provide(download: Download) -> None:
+            if not settings.offline:
+                fetch_networks(settings.models, [download], progress=sys.stderr.isatty())
             print(checked(settings.models, download))
+
+        for download in config.downloads:
+            provide(download)
+        try:
+            provide(MINIFASNET)
+        except NetworkUnavailable as error:
+            say(f"Liveness checks will fail, but all else works. {error}", aside=True)

@@ -19,6 +19,23 @@ export const REASONS = {
     title: "Not sure",
     text: "Two people score alike, or a better face in this photo took the name.",
   },
+  spoof: {
+    title: "Not live",
+    text: "This looks like a picture of a face. The person must face the camera themselves.",
+  },
+  too_close: {
+    title: "Too close",
+    text: "Step back, so that the liveness check sees what is around the face.",
+  },
+  no_colour: {
+    title: "No colour",
+    text: "The liveness check cannot judge a grey or infrared picture. Add light.",
+  },
+  cropped: { title: "Cropped", text: "The liveness check needs the whole picture." },
+  liveness_unavailable: {
+    title: "Cannot check liveness",
+    text: "The server lacks the liveness network. Its owner must fetch it and restart.",
+  },
 };
 
 /** The API's own message, unless that speaks of query options for which the console has buttons. */

@@ -6,7 +6,9 @@ import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from model.networks.downloads import YUNET
+from model.engines import EngineConfig
+from model.networks.downloads import MINIFASNET, YUNET
+from model.options import CPU
 from tests.engines import models
 from tests.proxies import use_proxies
 from tests.server import facecca
@@ -20,13 +22,23 @@ def test_fetching_buffalo_s_tells_its_terms(tmp_path):
 
 def test_only_the_default_network_is_fetched_unasked():
     done = facecca("models", "fetch", models=models(), forked=True)
-    detector, embedder = done.stdout.splitlines()
+    detector, embedder, liveness = done.stdout.splitlines()
+    assert liveness.endswith(MINIFASNET.name)
     assert (detector.endswith(YUNET.name), "sface" in embedder, done.stderr) == (True, True, "")
+
+
+def test_a_folder_without_the_liveness_network_is_enough_offline(tmp_path):
+    for download in EngineConfig("deep", tmp_path, None, CPU).downloads:
+        (tmp_path / download.name).symlink_to(models() / download.name)
+    done = facecca("models", "fetch", models=tmp_path, forked=True)
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 2)
+    assert "Liveness checks will fail" in done.stderr
 
 
 def test_a_description_is_all_that_a_download_takes(tmp_path, monkeypatch):
     use_proxies(monkeypatch)
-    (tmp_path / YUNET.name).symlink_to(models() / YUNET.name)
+    for download in YUNET, MINIFASNET:
+        (tmp_path / download.name).symlink_to(models() / download.name)
     (folder := tmp_path / "network").mkdir()
     with zipfile.ZipFile(folder / "pack.zip", "w") as archive:
         archive.writestr("pack/own.onnx", b"weights")

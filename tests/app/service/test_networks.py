@@ -9,6 +9,7 @@ from app.service.opening import open_service, open_store
 from app.settings import Settings
 from model.engines import EngineConfig
 from model.errors import NetworkUnavailable
+from model.networks.downloads import MINIFASNET
 from model.networks.names import network_folder
 from model.options import CPU
 from tests.app.service.people import enrol, state, who
@@ -26,7 +27,7 @@ def opened(data, tmp_path):
         folder = tmp_path / "-".join(("models", *at_hand))
         folder.mkdir(exist_ok=True)
         for network in at_hand:
-            for download in EngineConfig("deep", folder, network, CPU).downloads:
+            for download in [*EngineConfig("deep", folder, network, CPU).downloads, MINIFASNET]:
                 if not (link := folder / download.name).exists():
                     link.symlink_to(models(network) / download.name)
         return open_service(Settings(data=data, models=folder, offline=True, **settings))
