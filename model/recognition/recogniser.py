@@ -200,8 +200,8 @@ def why_not(*faces: Face) -> Reason:
 
 
 def _verdict(score: float, threshold: float, *faces: Face) -> Verdict:
-    # Two poor photos are alike for being poor, more than any discount can be trusted to undo.
-    if not all(face.may_match for face in faces) or sum(f.quality.poor for f in faces) > 1:
+    # Two damaged photos are alike for their damage, more than any discount can be trusted to undo.
+    if not all(face.may_match for face in faces) or sum(f.quality.damaged for f in faces) > 1:
         score = 0.0
     matches = score >= threshold
     return Verdict(matches, score, threshold, None if matches else why_not(*faces), faces[0].live)

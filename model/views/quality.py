@@ -15,13 +15,20 @@ from model.imaging.crop import DecodedCrop
 MIN_ENROLMENT_WIDTH = 24  # pixels
 MIN_ENROLMENT_QUALITY = 0.5
 MIN_DETAIL = 0.28  # below this value of `detail`, a user's own crop is too blurred
+# Past any of these, an enrolled person is often missed, so no match does not show a stranger.
+MIN_SOUND_WIDTH = 48  # pixels
+MIN_SOUND_SHARPNESS = 2.6
+MAX_SOUND_TURN = 0.35
+INNER_FACE = np.s_[36:102, 26:86]  # from the brows to the chin of an aligned face
 
 
 class Quality(NamedTuple):
     score: float
     """From 0, for a face that shows nothing but damage, to 1."""
     poor: bool
-    """Whether that is the likely reason why the face matches no one."""
+    """Whether it is so small, blurred, turned or damaged that an enrolled person may be missed."""
+    damaged: bool
+    """Whether it is so very poor that it would resemble any other such face."""
     flaw: str | None
     """Why the face cannot be enrolled, if it cannot."""
     is_face: bool = True
@@ -36,6 +43,7 @@ class Quality(NamedTuple):
 NOT_A_FACE = Quality(
     score=0.0,
     poor=True,
+    damaged=True,
     flaw="The picture does not show a human face. Send a photo of the person's face.",
     is_face=False,
 )
@@ -63,7 +71,33 @@ class QualityModel:
             complaint = self.complaints[signs.argmax()]
         flaw = complaint and f"The face is {complaint}. Send a sharp, well-lit photo of all of it."
         score = MIN_ENROLMENT_QUALITY ** (amount / self.max_damage) ** 2
-        return Quality(score, bool(flaw) or amount > self.max_damage, flaw)
+        damaged = bool(flaw) or amount > self.max_damage
+        poor = (
+            damaged
+            or width < MIN_SOUND_WIDTH
+            or turn(crop) > MAX_SOUND_TURN
+            or sharpness(crop) < MIN_SOUND_SHARPNESS
+        )
+        return Quality(score, poor, damaged, flaw)
+
+
+def turn(crop: DecodedCrop) -> float:
+    """How far the nose lies to one side, as a share of the distance from the eyes to the mouth."""
+    if not len(crop.landmarks):
+        return 0.0
+    eyes, nose, mouth = crop.landmarks[:2].mean(0), crop.landmarks[2], crop.landmarks[3:].mean(0)
+    (down_x, down_y), (nose_x, nose_y) = mouth - eyes, nose - eyes
+    return float(abs(down_x * nose_y - down_y * nose_x) / (down_x**2 + down_y**2 + 1e-3))
+
+
+def sharpness(crop: DecodedCrop) -> float:
+    """Fine edges against coarse ones, across or down, whichever is less: motion blurs only one."""
+    grey = cv2.cvtColor(crop.aligned, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    fine, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma)[INNER_FACE] for sigma in (1.5, 4))
+    return min(
+        float(np.diff(fine, 2, axis).std() / (np.diff(coarse, 2, axis).std() + 1e-3))
+        for axis in (0, 1)
+    )
 
 
 def detail(crop: DecodedCrop) -> float:
