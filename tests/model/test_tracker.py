@@ -20,7 +20,7 @@ from model.views.liveness import Liveness
 from tests.engines import engine, face, subject
 from tests.faces import photo
 
-STRANGER, OTHER_STRANGER, LOOK_ALIKE = 22, 21, 20
+STRANGER, OTHER_STRANGER, LOOK_ALIKE = 22, 21, 38
 LIVE, SPOOF = Liveness(0.99, None), Liveness(0.01, "spoof")
 
 
@@ -98,7 +98,7 @@ def test_a_stranger_is_unknown_only_after_a_wait_that_is_longer_for_a_look_alike
 @pytest.mark.parametrize("pair", [(1, 2), (1, STRANGER), (STRANGER, 1), (STRANGER, OTHER_STRANGER)])
 def test_another_person_in_the_same_place_is_another_visit(pair):
     camera = Camera().show([frame((each, 4)) for each in pair for _ in range(4)])
-    assert camera.visits() == [str(each) if each < STRANGER else "unknown" for each in pair]
+    assert camera.visits() == [str(each) if each <= 3 else "unknown" for each in pair]
     assert [each.visit for [each] in camera.faces] == [1] * 4 + [2] * 4
 
 
