@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import distribution
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 WIDTH, HEIGHT = 92, 112
 PORTRAITS = {
@@ -46,6 +46,13 @@ def portrait(name):
     package, path = PORTRAITS[name]
     with Image.open(distribution(package).locate_file(path)) as image:
         return image.convert("RGB")
+
+
+def held_up(name):
+    """A portrait as a print with a white edge, which the liveness check takes for one."""
+    return ImageOps.expand(
+        ImageOps.expand(portrait(name).crop((130, 40, 400, 400)), 25, "white"), 120, "steelblue"
+    )
 
 
 def group(members):

@@ -84,8 +84,12 @@ def colourfulness(pixels: Pixels) -> float:
     """
     planes = cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)
     powers, chroma = np.vander(planes[:, 0], 5), planes[:, 1:]
-    rest = chroma - powers @ np.linalg.lstsq(powers, chroma, rcond=None)[0]
-    # Averaging over cells removes the fringes of compression, and the percentile a coloured clock.
+    usual = np.ones(len(planes), bool)
+    for _ in range(3):  # each fit leaves out what the last explained worst, such as a red clock
+        rest = chroma - powers @ np.linalg.lstsq(powers[usual], chroma[usual], rcond=None)[0]
+        errors = np.linalg.norm(rest, axis=1)
+        usual = errors <= np.percentile(errors, 90)
+    # Averaging over cells removes the coloured fringes that compression leaves along edges.
     cells = cv2.resize(rest.reshape(*pixels.shape[:2], 2), (10, 10), interpolation=cv2.INTER_AREA)
     return 255 * float(np.percentile(np.linalg.norm(cells, axis=2), 80))
 

@@ -3,7 +3,7 @@ from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
 from tests.app.console.driver import ON_CAMERA, add, people, portrait
-from tests.faces import encode, group, photo
+from tests.faces import encode, group, held_up, photo
 from tests.server import identify
 
 
@@ -143,3 +143,11 @@ def test_a_blocked_camera_is_explained(console):
     console = console("Identify", permissions=[])
     console.press("Use the camera")
     console.expect_text("The camera is blocked")
+
+
+def test_a_key_with_liveness_is_told_why_a_face_fails(visit, server, gallery):
+    key = server.http.post("/keys", json={"role": "identify", "gallery": gallery, "liveness": True})
+    console = visit(server, key.json()["key"])
+    console.choose("Choose a photo", {"print.jpg": encode(held_up("hopper"))})
+    console.expect_all(".tag", ["Not live"])
+    expect(console.page.locator(".verdict")).to_contain_text("a picture of a face")
