@@ -16,9 +16,10 @@ from app.api.monitoring.logs import set_up_logs
 from app.api.pools import Pools
 from app.api.transport.connection import HttpConnection, with_small_writes
 from app.api.transport.http_server import HttpServer
+from app.api.transport.websocket import WebSocketConnection
 from app.api.uploads.decoding import Decoding, release_free_memory, tune_allocator
 from app.owner_key import create_key, stored_key
-from app.resources import usable_cores
+from app.resources import MEGABYTE, usable_cores
 from app.server import create_app
 from app.service.errors import ServiceError
 from app.service.opening import open_service
@@ -63,7 +64,10 @@ def run(settings: Settings) -> None:
             with_small_writes(create_app(settings, service, pools, key)),
             http=HttpConnection,
             h11_max_incomplete_event_size=MAX_HEADER_BYTES,
-            ws="none",
+            ws=WebSocketConnection,
+            ws_max_size=2 * settings.max_frame_mb * MEGABYTE,  # up to here, a stream survives one
+            ws_per_message_deflate=False,  # images are compressed already
+            ws_ping_timeout=settings.download_timeout,
             lifespan="off",
             log_config=None,
             access_log=False,

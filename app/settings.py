@@ -16,6 +16,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.resources import MEGABYTE, decoding_share, memory_limit
+from model.imaging.video_limits import VideoLimits
 from model.networks.names import NetworkChoice, parse_network_choice
 from model.options import CPU, DEFAULT_MIN_FACE, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
 
@@ -68,6 +69,10 @@ class Settings(BaseSettings):
     max_faces_per_photo: PositiveInt = PictureLimits.faces
     max_faces_per_person: PositiveInt = 1000
     max_metadata_bytes: PositiveInt = 16384
+    max_video_seconds: PositiveInt = VideoLimits.seconds
+    max_video_megapixels: PositiveInt = VideoLimits.megapixels
+    max_streams: PositiveInt = 64
+    max_frame_mb: PositiveInt = 8
     max_restore_mb: PositiveInt = 8192
     max_buffered_mb: PositiveInt = 128
     max_decoding_megapixels: PositiveInt = 24
@@ -76,10 +81,15 @@ class Settings(BaseSettings):
     header_timeout: PositiveFloat = 20
     upload_timeout: PositiveFloat = 30
     download_timeout: PositiveFloat = 30
+    stream_timeout: PositiveFloat = 300
 
     @property
     def picture_limits(self) -> PictureLimits:
         return PictureLimits(self.max_megapixels, self.max_faces_per_photo, self.decoding_bytes)
+
+    @property
+    def video_limits(self) -> VideoLimits:
+        return VideoLimits(self.max_video_seconds, self.max_video_megapixels, self.decoding_bytes)
 
     @property
     def decoding_bytes(self) -> int | None:

@@ -39,3 +39,11 @@ async def read_form(request: ApiRequest, files: int) -> dict[str, bytes]:
             raise invalid(f"`{part.name[:64]}` is one field too many: send each just once.")
         fields[part.name] = part.data
     return {name: data for name, data in fields.items() if data}
+
+
+async def read_file(request: ApiRequest, usage: str) -> bytes:
+    """Read a body that is one file. `usage` is the error's message if it is empty."""
+    limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
+    if data := await request.body():
+        return data
+    raise invalid(usage)

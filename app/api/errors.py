@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, TypeVar
 
-from fastapi.exceptions import RequestValidationError
+from fastapi.exceptions import RequestValidationError, WebSocketRequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
@@ -56,7 +56,7 @@ def invalid(message: str) -> ApiError:
 
 def api_error_for(error: Exception, scope: Scope) -> ApiError:
     """Translate an error for the client, note its code for the log, and log a server's fault."""
-    answer = _translate(error)
+    answer = translate(error)
     scope["state"]["code"] = answer.code
     fields = {"request_id": scope["state"]["request_id"]}
     if answer.code == "internal_error":
@@ -66,14 +66,14 @@ def api_error_for(error: Exception, scope: Scope) -> ApiError:
     return answer
 
 
-def _translate(error: Exception) -> ApiError:
+def translate(error: Exception) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, model_errors.UnusablePhoto) and error.boxes:
         return ApiError(error.code, str(error), boxes=[vars(box) for box in error.boxes])
     if isinstance(error, EXPECTED):
         return ApiError(error.code, str(error))
-    if isinstance(error, RequestValidationError):
+    if isinstance(error, RequestValidationError | WebSocketRequestValidationError):
         return _invalid_fields(error.errors())
     if isinstance(error, HTTPException) and error.status_code in (404, 405):  # from the router
         status = HTTPStatus(error.status_code)

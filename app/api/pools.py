@@ -95,11 +95,12 @@ class Pool:
 
 
 class Pools:
-    """Holds the three pools, and the limits on work that needs much memory.
+    """Holds the four pools, and the limits on work that needs much memory.
 
     `analysis` finds a photo's faces while somebody waits, and never waits for a gallery. `bulk`
-    runs at a lower priority, so that even one core keeps identifying. `io` mostly waits for the
-    store.
+    runs at a lower priority, so that even one core keeps identifying. So does `clips`, whose work
+    must never wait for memory, since other clips hold theirs between steps. `io` mostly waits for
+    the store.
     """
 
     def __init__(self, cores: int, limit: int, decoding: Decoding) -> None:
@@ -108,7 +109,8 @@ class Pools:
         self.analysis = Pool("probes", cores, cores, limit)
         self.bulk = Pool("bulk", MAX_THREADS, share, limit, nice=True)
         self.io = Pool("errands", MAX_THREADS, share, limit)
-        self.all = self.analysis, self.bulk, self.io
+        self.clips = Pool("clips", cores, cores, limit, nice=True)
+        self.all = self.analysis, self.bulk, self.clips, self.io
         self.decoding = decoding
         self.whole_gallery_jobs = asyncio.Semaphore(MAX_WHOLE_GALLERY_JOBS)
         self.audits, self.restores = KeyedSemaphores(1), KeyedSemaphores(1)

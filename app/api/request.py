@@ -65,6 +65,10 @@ class Caller(HTTPConnection):
         """Run brief work that needs only the processor, and that somebody is waiting for."""
         return await self._run(self.context.pools.analysis, work, permit)
 
+    async def run_clip(self, work: Callable[[], T]) -> T:
+        """Run one step of a clip's analysis, at a lower priority."""
+        return await self._run(self.context.pools.clips, work)
+
     async def run_bulk(self, work: Callable[[], T], permit: Permit | None = None) -> T:
         """Run slow work, such as an enrolment or an audit, at a lower priority."""
         return await self._run(self.context.pools.bulk, work, permit)

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
+from starlette.requests import HTTPConnection
 
 from app.api.authenticated_route import AuthenticatedRoute
 from app.api.body import is_multipart, limit_body, read_form
@@ -45,10 +46,10 @@ ERRORS: dict[str, tuple[int, int]] = {
 
 
 class CompreFaceRoute(AuthenticatedRoute):
-    def key_of(self, request: Request) -> str:
+    def key_of(self, request: HTTPConnection) -> str:
         return request.path_params.get("api_key") or super().key_of(request)
 
-    def gallery_of(self, request: Request) -> str | None:
+    def gallery_of(self, request: HTTPConnection) -> str | None:
         """Return the gallery in the query. Other native options are refused, unknown ones not."""
         query = request.query_params
         refuse_native_options(name for name in query if name != "gallery" or not self.takes_gallery)

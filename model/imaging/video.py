@@ -52,7 +52,7 @@ class Clip:
             self._max_pixels = self._room_for(decoder.width, decoder.height, decoder.format)
             self.memory = math.ceil(self._max_pixels * self._bytes_per_pixel(decoder.format))
             """An upper estimate of what decoding takes, in bytes."""
-            stamps = self._timestamps(container, stream)
+            stamps, self._key_frames = self._survey(container, stream)
         untimed = format == "mjpeg" or 2 * len(set(stamps)) <= len(stamps)
         if untimed:
             stamps = [index / (fps or DEFAULT_FPS) for index in range(len(stamps))]
@@ -63,29 +63,35 @@ class Clip:
         self._times = [round(stamp - start, 6) for stamp in stamps]  # in the order of decoding
         self._limits.check_length(max(self._times))
 
-    def frames(self, interval: float = 0.0) -> Generator[Frame, None, None]:
-        """Yield the frames in order of time.
+    def frames(
+        self, interval: float = 0.0, after: float | None = None
+    ) -> Generator[Frame, None, None]:
+        """Yield the frames in order of time: all, or those later than `after`.
 
         A caller who needs only a frame every `interval` seconds gets those. Of the others, it gets
         only the ones that had to be decoded because further frames depend on them.
         """
         needed, time, count = _spaced(self._times, 0 if self._counted else interval), 0.0, 0
+        first = 0
+        if after is not None and not self._counted:
+            first = max((key for key in self._key_frames if self._times[key] <= after), default=0)
         with open_video(self._data, self._padded(self._limits.pixels)) as (container, stream):
             aspect = stream.sample_aspect_ratio
-            for frame in self._decode(container, stream, needed):
+            for frame in self._decode(container, stream, needed, first):
                 if frame.is_corrupt or frame.pts is None:
                     raise damaged()
                 self._check_growth(frame)
                 index = min(count, len(self._times) - 1) if self._counted else frame.pts
                 time, count = max(time, self._times[index]), count + 1
-                yield Frame(time, partial(upright_pixels, frame, aspect))
+                if after is None or time > after:
+                    yield Frame(time, partial(upright_pixels, frame, aspect))
         if not count:
             raise damaged()
 
     def _decode(
-        self, container: InputContainer, stream: VideoStream, needed: set[float]
+        self, container: InputContainer, stream: VideoStream, needed: set[float], first: int
     ) -> Iterator[av.VideoFrame]:
-        """Yield decoded frames, each with its packet's number as its `pts`."""
+        """Decode from the key frame `first`. Each frame has its packet's number as its `pts`."""
         decoder = stream.codec_context
         decoder.thread_count = 1
         decoder.options = {
@@ -94,6 +100,8 @@ class Clip:
         }
         try:
             for index, packet in enumerate(_packets(container, stream)):
+                if index < first:
+                    continue
                 if self._times[index] in needed:
                     decoder.skip_frame = "DEFAULT"
                 elif self._codec == "mjpeg":  # where no frame depends on another
@@ -110,17 +118,23 @@ class Clip:
                 self._grown() if too_many or isinstance(error, av.ArgumentError) else error
             ) from None
 
-    def _timestamps(self, container: InputContainer, stream: VideoStream) -> list[float]:
+    def _survey(
+        self, container: InputContainer, stream: VideoStream
+    ) -> tuple[list[float], list[int]]:
+        """Return each packet's time, and the numbers of the key frames."""
         stamps: list[float] = []
+        key_frames = []
         tick, max_frames = float(stream.time_base or 0), self._limits.seconds * MAX_MEAN_FPS
         for packet in _packets(container, stream):
+            if packet.is_keyframe:
+                key_frames.append(len(stamps))
             stamp = packet.dts if container.format.name == "avi" else packet.pts
             stamps.append(tick * (stamp or 0))
             if len(stamps) > max_frames:
                 raise VideoTooLarge(f"The video has over {max_frames} frames. Send it in parts.")
         if not stamps:
             raise damaged()
-        return stamps
+        return stamps, key_frames
 
     def _room_for(self, width: int, height: int, format: VideoFormat | None) -> int:
         """Check the size in the header, and return the most pixels that any frame may have."""

@@ -19,23 +19,34 @@ BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.
 class Metrics:
     def __init__(self, service: Service, pools: Pools, upload_budget: UploadBudget) -> None:
         self._service, self._pools, self._upload_budget = service, pools, upload_budget
+        self.open_streams = 0
         self._registry = registry = CollectorRegistry()
         counter = partial(Counter, registry=registry)
         histogram = partial(Histogram, registry=registry, buckets=BUCKET_SECONDS)
         self._requests = counter("facecca_requests", "Requests", ["method", "route", "status"])
         self._faces = counter("facecca_faces", "Faces by outcome", ["task", "outcome"])
+        self._visits = counter("facecca_visits", "Visits by outcome", ["outcome"])
+        self._frames = counter("facecca_stream_frames", "Streams' frames by outcome", ["outcome"])
         self._latency = histogram("facecca_request_seconds", "Latency", ["route"])
         self._stages = histogram("facecca_stage_seconds", "Time by stage", ["stage"])
         ProcessCollector(registry=registry)
         registry.register(self)
 
-    def count_request(
-        self, method: str, route: str, status: int, seconds: float, stages: Mapping[str, float]
-    ) -> None:
+    def count_request(self, method: str, route: str, status: int) -> None:
         self._requests.labels(method, route, status).inc()
+
+    def observe(self, route: str, seconds: float, stages: Mapping[str, float]) -> None:
+        """Note how long a request took, or one frame of a stream."""
         self._latency.labels(route).observe(seconds)
         for stage, spent in stages.items():
             self._stages.labels(stage).observe(spent)
+
+    def count_frames(self, outcome: str, count: int = 1) -> None:
+        self._frames.labels(outcome).inc(count)
+
+    def count_visits(self, reasons: Iterable[str | None]) -> None:
+        for reason in reasons:
+            self._visits.labels(reason or "match").inc()
 
     def count_faces(self, task: str, outcomes: Iterable[str]) -> None:
         for outcome in outcomes:
@@ -64,3 +75,4 @@ class Metrics:
         buffered = self._upload_budget.capacity - self._upload_budget.free
         yield from (people, faces, pending)
         yield GaugeMetricFamily("facecca_buffered_bytes", "Uploads held in memory", buffered)
+        yield GaugeMetricFamily("facecca_streams", "Open streams", self.open_streams)

@@ -40,6 +40,8 @@ class MetricsMiddleware:
                     (b"cache-control", b"no-store"),
                     (b"x-content-type-options", b"nosniff"),
                 ]
+            elif message["type"] == "websocket.accept":
+                status, message["headers"] = 101, [(b"x-request-id", request_id.encode())]
             await send(message)
 
         with record_stages() as stages:
@@ -56,11 +58,15 @@ class MetricsMiddleware:
         state = scope["state"]
         # The route's template, because the path itself may hold a name or a key.
         route = getattr(scope.get("route"), "path", "other")
-        self._metrics.count_request(scope["method"], route, status, seconds, state["stages"])
+        # A WebSocket has no method, and takes the status of the error that ended it, if any did.
+        method, status = scope.get("method", "WS"), state.get("status", status)
+        self._metrics.count_request(method, route, status)
+        if scope["type"] == "http":  # a stream is timed frame by frame
+            self._metrics.observe(route, seconds, state["stages"])
         if status >= 400 or route not in POLLED_ROUTES:
             fields = {
                 "request_id": state["request_id"],
-                "method": scope["method"],
+                "method": method,
                 "route": route,
                 "status": status,
                 "ms": round(1e3 * seconds, 1),

@@ -7,12 +7,11 @@ from fastapi import APIRouter
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.body import is_multipart, limit_body, read_form
+from app.api.body import is_multipart, read_file, read_form
 from app.api.errors import ApiError, invalid, validated
 from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, Top, VerifyForm, takes
 from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
-from app.resources import MEGABYTE
 from app.service.results import Enrolment, Identification, Verification
 
 LIMIT_CODES = {"image_too_large", "too_many_faces", "person_full"}
@@ -106,7 +105,4 @@ async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedF
 async def _image(request: ApiRequest) -> bytes:
     if is_multipart(request):
         return validated(ImageForm, await read_form(request, files=1)).image
-    limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
-    if image := await request.body():
-        return image
-    raise invalid("Send a photo as the form field `image`, or as the whole body.")
+    return await read_file(request, "Send a photo as the form field `image`, or as the whole body.")

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 WRITE_BYTES = 64 * 1024
+WEBSOCKET_PATH = "/stream"
 
 Wait = Literal["headers", "download", "keep_alive"]
 
@@ -53,6 +54,10 @@ class HttpConnection(H11Protocol):
             wait = "keep_alive"
         if (wait, progress) != (self.waiting_for, self._progress):
             self.waiting_for, self._progress, self.waiting_since = wait, progress, now
+
+    def _should_upgrade_to_ws(self) -> bool:
+        """Any other route answers such an offer in plain HTTP."""
+        return self.scope["path"] == self.root_path + WEBSOCKET_PATH
 
     def _unsupported_upgrade_warning(self) -> None:
         """Log nothing. Some clients offer HTTP/2 with every request, and HTTP/1.1 suits them."""

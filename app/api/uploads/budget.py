@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import perf_counter
 
 from starlette.types import Message, Receive
@@ -76,6 +76,13 @@ class Upload:
             raise ApiError("upload_incomplete", text)
         self.hold(self.held + len(message["body"]))
         return message
+
+    async def check_connected(self) -> None:
+        """Raise if the client has left. Call it only once the whole body has been read."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0):
+                if (await self._receive())["type"] == "http.disconnect":
+                    raise ApiError("upload_incomplete", "The client left before the answer.")
 
     def check_size(self, size: int) -> None:
         if size > self.limit:

@@ -8,7 +8,7 @@ import ctypes
 import platform
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from model.errors import BadImage
 from model.imaging.picture import Header, read_header
@@ -50,6 +50,10 @@ class WeightedSemaphore:
         self._queue = asyncio.Lock()
         self._released = asyncio.Event()
 
+    @property
+    def is_awaited(self) -> bool:
+        return self._queue.locked()
+
     @asynccontextmanager
     async def hold(self, amount: int) -> AsyncIterator[None]:
         if share := min(amount, self.total):
@@ -75,6 +79,20 @@ class Decoding:
         self._pixels = WeightedSemaphore(pixels)
         self._large = WeightedSemaphore(memory or sys.maxsize)
         self._small = WeightedSemaphore(self._large.total // 16)
+        self._clips = WeightedSemaphore(self._large.total)
+
+    @property
+    def is_short_of_room(self) -> bool:
+        """Whether a large image is waiting for memory, which a clip should then give up."""
+        return self._large.is_awaited
+
+    def turn_for_clip(self, memory: int) -> AbstractAsyncContextManager[None]:
+        """Wait until a clip fits beside the other clips, without holding up images meanwhile."""
+        return self._clips.hold(memory)
+
+    def room_for_clip(self, memory: int) -> AbstractAsyncContextManager[None]:
+        """Wait for the memory of a clip whose turn it is."""
+        return self._large.hold(memory)
 
     @asynccontextmanager
     async def room_for(self, *images: bytes) -> AsyncIterator[None]:

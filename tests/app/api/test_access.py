@@ -18,7 +18,7 @@ R = "/api/v1/recognition"
 NEEDS = {
     "nothing": ["GET /health", "GET /health/live", "GET /", "GET /console/{path:path}"],
     "identify": [
-        *("POST /identify", "POST /verify", "POST /detect", "GET /me"),
+        *("POST /identify", "POST /verify", "POST /detect", "POST /visits", "GET /me"),
         *(f"POST {R}/recognize", "POST /api/v1/detection/detect"),
         "POST /api/v1/verification/verify",
         *(
@@ -63,7 +63,10 @@ def kiosk(server, gallery, tenant):
 
 def test_every_route_with_every_kind_of_key(serve):
     server = serve(compreface_delete_all=True)
-    routes = [f"{method} {route.path}" for route in ROUTES for method in route.methods]
+    routes = [
+        f"{method} {route.path}" for route in ROUTES for method in getattr(route, "methods", ["WS"])
+    ]
+    routes.remove("WS /stream")  # test_stream.py tries its keys
     assert sorted(routes) == sorted(route for group in NEEDS.values() for route in group)
 
     revoked = make_key(server, "manage", "default")
@@ -96,7 +99,7 @@ def test_a_gallery_key_stays_in_its_gallery(server, gallery, tenant):
         for method, operation in operations.items()
         if any(option["name"] == "gallery" for option in operation.get("parameters", []))
     ]
-    assert len(scoped) == 14
+    assert len(scoped) == 15
     for method, path in scoped:
         for other in ("default", "absent", ""):
             assert tenant.request(method, path, params={"gallery": other}).status_code == 403

@@ -122,10 +122,14 @@ def test_length_is_judged_by_the_frames_and_before_decoding():
 def test_resolution_is_limited_from_the_start_and_midway(codec):
     def black(side):  # in these formats, each key frame carries its own size
         pixels = [np.zeros((side, side, 3), np.uint8)] * 2
-        return clip(pixels, "mpegts" if "x26" in codec else "avi", codec, encoder={"bf": "0"})
+        return clip(
+            pixels,
+            {"libx264": "h264", "libx265": "hevc"}.get(codec, "avi"),
+            codec,
+            encoder={"bf": "0"},
+        )
 
-    large = black(1200)
-    growing = joined(black(64), large)
+    large, growing = joined(black(1200)), joined(black(64), black(1200))
     assert frames(growing)[-1].pixels().shape == (1200, 1200, 3)
     for data in large, growing:
         with pytest.raises(VideoTooLarge):

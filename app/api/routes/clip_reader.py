@@ -1,0 +1,112 @@
+"""Reads the video or the images of a request to /visits, and shows them to a follower.
+
+The work is done in brief steps, so that clips take turns, and one that is no longer wanted stops.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from time import monotonic
+
+from app.api.body import is_multipart, read_file, read_parts
+from app.api.errors import ApiError, invalid
+from app.api.request import ApiRequest
+from app.service.visit_results import Visits
+from app.service.visits import MIN_CLIP_INTERVAL, VisitFollower
+from model.errors import ModelError
+from model.imaging.picture import Picture
+from model.imaging.video import Clip, Frame
+from model.timing import stage
+
+IMAGES_FPS = 5.0
+STEP_SECONDS = 0.1
+MIN_STEPS = 10  # that a clip takes before it gives its memory up to a photo, so that it gets on
+USAGE = "Send one clip, as the field `video` or as the whole body, or else its frames as `images`."
+
+
+class ClipReader:
+    def __init__(self, request: ApiRequest, follower: VisitFollower, fps: float | None) -> None:
+        self._request, self._follower, self._fps = request, follower, fps
+        self._decoding = request.context.pools.decoding
+        self._limits = request.context.settings.video_limits
+        self._reached: float | None = None  # the time of the video's last decoded frame
+
+    async def visits(self) -> Visits:
+        request = self._request
+        if is_multipart(request):
+            await self._read_form()
+        else:
+            await self._see_video(await read_file(request, USAGE))
+        await request.run_io(self._follower.refresh)
+        return await request.run_clip(self._follower.visits)
+
+    async def _read_form(self) -> None:
+        """See each image as it arrives, so that together they may be larger than memory."""
+        request, video, images = self._request, b"", 0
+        async for part in read_parts(request):
+            if part.name not in ("video", "images"):
+                raise invalid(f"There is no field `{part.name[:64]}` here. {USAGE}")
+            if not (part.data or part.filename):  # a browser sends an empty part for no file
+                continue
+            if video or (images and part.name == "video"):
+                raise invalid(USAGE)
+            if part.name == "video":
+                video = part.data
+            else:
+                await self._see_image(part.data, images)
+                request.upload.hold(request.upload.held - len(part.data))
+                images += 1
+        if video:
+            await self._see_video(video)
+        elif not images:
+            raise invalid(USAGE)
+
+    async def _see_image(self, image: bytes, index: int) -> None:
+        request, time = self._request, index / (self._fps or IMAGES_FPS)
+        if index >= (max_files := request.context.settings.max_files):
+            raise ApiError("too_many_files", f"Send {max_files} images a request at most.")
+        self._limits.check_length(time)
+        if not self._follower.wants(time):
+            return
+        await request.run_io(self._follower.refresh)
+        limits = request.context.service.analyser.limits
+        try:
+            async with self._decoding.room_for(image):
+                await request.run_clip(lambda: self._follower.see(Picture(image, limits), time))
+        except ModelError as error:
+            raise ApiError(error.code, f"Image {index + 1}: {error}") from None
+
+    async def _see_video(self, video: bytes) -> None:
+        request, decoding = self._request, self._decoding
+        # Opening decodes at most the start of one frame, and is over too soon to take turns.
+        clip = await request.run_clip(partial(Clip, video, self._limits, self._fps))
+        async with decoding.turn_for_clip(clip.memory):
+            ended = False
+            while not ended:
+                async with decoding.room_for_clip(clip.memory):
+                    ended = await self._decode(clip)
+
+    async def _decode(self, clip: Clip) -> bool:
+        """Go on from where the clip was left. Return False if it stops early, to free memory."""
+        request, steps = self._request, 0
+        frames = clip.frames(MIN_CLIP_INTERVAL, after=self._reached)
+        while steps < MIN_STEPS or not self._decoding.is_short_of_room:
+            await request.upload.check_connected()
+            await request.run_io(self._follower.refresh)
+            if await request.run_clip(partial(self._step, frames)):
+                return True
+            steps += 1
+        frames.close()
+        return False
+
+    def _step(self, frames: Iterator[Frame]) -> bool:
+        """See frames for a moment, and return whether the clip has ended."""
+        deadline = monotonic() + STEP_SECONDS
+        while monotonic() < deadline:
+            with stage("decode"):
+                if (frame := next(frames, None)) is None:
+                    return True
+                pixels = frame.pixels() if self._follower.wants(frame.time) else None
+            if pixels is not None:
+                self._follower.see(Picture.of_pixels(pixels), frame.time)
+            self._reached = frame.time
+        return False

@@ -1,0 +1,1 @@
+"""Serves a camera's frames over a WebSocket."""
