@@ -158,3 +158,16 @@ def enrol(client, label, *images, **options):
 
 def identify(client, image, **options):
     return client.post("/identify", files={"image": ("probe.jpg", image)}, params=options or None)
+
+
+def metric(server, sample):
+    """The value of one line of /metrics, named as it is there. It is 0 if there is no such line."""
+    lines = dict(line.rsplit(" ", 1) for line in server.http.get("/metrics").text.splitlines())
+    return float(lines.get(sample, 0))
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -12,11 +12,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.clips import clip
 from tests.deploy.balancer import balancer, program
 from tests.engines import models
-from tests.faces import encode, orl
+from tests.faces import encode, orl, photo
 from tests.postgres import cluster
 from tests.server import Server, enrol, identify
+from tests.streams import stream
 
 
 @pytest.fixture(scope="module")
@@ -226,3 +228,15 @@ def test_backups_move_a_gallery_between_files_and_the_replicas(nginx, serve):
     archive = nginx.http.get("/backup").content
     files.http.post("/restore?replace=true", content=archive).raise_for_status()
     assert [best(files.http, person, 1)["label"] for person in (1, 2)] == ["Ada", "Bob"]
+
+
+def test_clips_and_streams_pass_through_and_a_key_ends_on_every_replica(nginx, replicas):
+    enrol(nginx.http, "Ada", encode(photo(3, 1))).raise_for_status()
+    answer = nginx.http.post("/visits", content=clip([photo(3, 1)] * 25))
+    assert [visit["label"] for visit in answer.json()["visits"]] == ["Ada"]
+    key = nginx.http.post("/keys", json={"role": "identify"}).json()
+    with stream(nginx.http, additional_headers={"x-api-key": key["key"]}) as camera:
+        answers = [camera.ask(encode(photo(3, 1)), n / 5) for n in range(6)]
+        assert [face["label"] for face in answers[-1]["faces"]] == ["Ada"]
+        replicas[0].http.delete(f"/keys/{key['id']}")
+        assert camera.rest()[1] == 4401

@@ -10,18 +10,12 @@ import pytest
 
 from tests.faces import encode, photo
 from tests.postgres import execute
+from tests.server import wait_until
 
 pytestmark = pytest.mark.forked_servers
 
 ADA = encode(photo(1, 1))
 PATIENCE = 4  # seconds, after which a request counts as waiting for the gallery that is held up
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def with_galleries(server, *names):

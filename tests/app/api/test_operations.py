@@ -16,6 +16,7 @@ from app.settings import Settings
 from tests import postgres
 from tests.faces import encode, photo
 from tests.server import FACECCA
+from tests.streams import stream
 
 pytestmark = pytest.mark.forked_servers
 
@@ -196,4 +197,7 @@ def test_tls(serve, tmp_path):
     subprocess.run(command, check=True, capture_output=True)
     server = serve(tls_cert=cert, tls_key=key, verify=ssl.create_default_context(cafile=cert))
     assert server.url.startswith("https://")
+    with stream(server.http, ssl=server.verify) as camera:
+        assert len(camera.ask(ADA)["faces"]) == 1
+        assert camera.end()[1] == 1000
     assert len(server.identify(ADA).json()["faces"]) == 1

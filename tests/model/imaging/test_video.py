@@ -19,6 +19,8 @@ KINDS = {
     "h264 mp4, fragmented": {"muxer": {"movflags": "frag_keyframe+empty_moov"}},
     "h264 mp4 with sound": {"audio": True},
     "h264 mkv": {"format": "matroska"},
+    "h264 open gops": {"encoder": {"x264-params": "keyint=6:open-gop=1:b-adapt=0"}},
+    "h265 open gops": {"codec": "libx265", "encoder": {"g": "6"}},
     "h264 avi": {"format": "avi"},
     "h264 full range": {"pix_fmt": "yuvj420p"},
     "h265 mov": {"format": "mov", "codec": "libx265"},
@@ -56,6 +58,13 @@ def test_frames_that_are_needed_are_the_same_when_others_are_skipped(video):
     some = {frame.time: frame for frame in frames(video, 0.18)}
     assert set(list(every)[::5]) <= set(some)
     assert all(error(frame, every[time].pixels()) == 0 for time, frame in some.items())
+
+
+def test_decoding_can_go_on_from_any_time(video):
+    every = frames(video)
+    rest = list(Clip(video).frames(after=every[14].time))
+    assert [frame.time for frame in rest] == [frame.time for frame in every[15:]]
+    assert error(rest[0], every[15].pixels()) == 0
 
 
 def test_frames_that_nothing_depends_on_are_skipped():
