@@ -2,17 +2,15 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
-from tests.ports import free_port
+from tests.ports import free_port, wait_until_listening
 
 # Taking the server's connections in turn makes anything that relies on a session fail at once.
 CONFIGURATION = """
@@ -47,16 +45,7 @@ def pgbouncer(database_url):
             subprocess.Popen([program, *as_user, file], stderr=output) as process,
         ):
             try:
-                _wait_until_listening(process, port, log)
+                wait_until_listening(process, port, log)
                 yield f"postgresql://{database.username}@127.0.0.1:{port}/pooled"
             finally:
                 process.kill()
-
-
-def _wait_until_listening(process, port, log):
-    deadline = time.monotonic() + 60
-    while process.poll() is None and time.monotonic() < deadline:
-        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.02)
-    raise RuntimeError(f"PgBouncer did not start:\n{log.read_text()}")

@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import socket
+import time
 from contextlib import suppress
 
 # The system gives higher ports to outgoing connections, which could take a stopped server's.
@@ -22,3 +23,12 @@ def free_port():
             probe.bind(("127.0.0.1", port))
             return port
     raise RuntimeError(f"No port from {FIRST} to {END} is free.")
+
+
+def wait_until_listening(process, port, log):
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.02)
+    raise RuntimeError(f"{process.args[0]} did not start:\n{log.read_text()}")
