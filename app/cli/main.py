@@ -14,6 +14,7 @@ from app.cli.commands import (
     models,
     people,
     serve,
+    watch,
 )
 
 cli = typer.Typer(
@@ -27,6 +28,7 @@ cli.command()(serve.serve)
 cli.command()(key.key)
 cli.command()(enroll.enroll)
 cli.command()(identify.identify)
+cli.command(context_settings=watch.CONTEXT)(watch.watch)
 cli.command()(people.people)
 cli.command()(backup.backup)
 cli.command()(backup.restore)

@@ -59,7 +59,7 @@ def is_loopback(url: httpx.URL) -> bool:
         return url.host == "localhost"
 
 
-def _transport(url: httpx.URL, verify: ssl.SSLContext | bool) -> httpx.HTTPTransport:
+def transport(url: httpx.URL, verify: ssl.SSLContext | bool = True) -> httpx.HTTPTransport:
     """Use the environment's proxy, except that no proxy sees what is meant for this machine."""
     if is_loopback(url):
         return httpx.HTTPTransport(verify=verify)
@@ -81,18 +81,23 @@ class Remote:
     ) -> None:
         if not re.fullmatch(r"[!-~]+", key := key.strip()):
             raise Failure("bad_key", "A key is ASCII, with no spaces.", ExitStatus.DENIED)
-        self.url, self.gallery = url, gallery
+        self.url, self.key, self.gallery, self.verify = url, key, gallery, verify
         self._closed = threading.Event()
         self._http = httpx.Client(
             base_url=url,
             headers={"x-api-key": key},
             timeout=TIMEOUT,
-            transport=_transport(url, verify),
+            transport=transport(url, verify),
         )
 
     def close(self) -> None:
         self._closed.set()
         self._http.close()
+
+    def query(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Add the gallery to a request's options, and leave out those that are None."""
+        options = {"gallery": self.gallery, **options}
+        return {name: value for name, value in options.items() if value is not None}
 
     def json(self, method: str, path: str, **request: Any) -> dict[str, Any]:
         response = self.send(method, path, **request)
@@ -111,12 +116,11 @@ class Remote:
         download: Callable[[Iterable[bytes]], None] | None = None,
         **request: Any,
     ) -> httpx.Response:
-        """Return the successful response, or raise a Failure. Options that are None are left out.
+        """Return the successful response, or raise a Failure.
 
         `upload` makes the request's body for each try, and `download` receives the response's.
         """
-        options = {"gallery": self.gallery, **(options or {})}
-        request["params"] = {name: value for name, value in options.items() if value is not None}
+        request["params"] = self.query(options or {})
         deadline = time.monotonic() + MAX_RETRY_SECONDS
         while True:
             if upload:

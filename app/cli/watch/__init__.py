@@ -1,0 +1,1 @@
+"""The parts of `facecca watch`: frames go from a source to the server, and events to outputs."""
