@@ -1,8 +1,4 @@
-"""Decodes a clip from memory, frame by frame, within limits.
-
-The clip is read twice. The first pass decodes nothing and finds every frame's time, so a clip that
-is too long is refused at once, whatever its header says.
-"""
+"""Decodes a clip from memory, frame by frame, within limits."""
 
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -20,9 +16,8 @@ from model.imaging.video_container import FRAMES_KEPT, damaged, open_video
 from model.imaging.video_ending import is_whole
 from model.imaging.video_frame import upright_pixels
 from model.imaging.video_limits import VideoLimits
+from model.imaging.video_timeline import Timeline, packets
 
-DEFAULT_FPS = 25.0  # for a clip whose frames have no times, as players assume
-MAX_MEAN_FPS = 120  # with the limit on seconds, this limits the frames
 FULL_HD_PIXELS = 1920 * 1088  # any clip may grow to this midway, as a browser's recording does
 PADDING = 1.1  # decoders count a frame's pixels with its sides rounded up
 RGB_BYTES_PER_PIXEL = 12  # the frame in RGB, and the copies made to turn it and to search it
@@ -45,23 +40,15 @@ class Clip:
         """`fps` spaces frames that have no times of their own, such as those of bare MJPEG."""
         self._data, self._limits = data, limits or VideoLimits()
         with open_video(data, self._padded(self._limits.pixels)) as (container, stream):
-            format, decoder = container.format.name.partition(",")[0], stream.codec_context
-            if not is_whole(data, format):
+            decoder = stream.codec_context
+            if not is_whole(data, container.format.name.partition(",")[0]):
                 raise damaged()
             self._codec = decoder.name
-            self._max_pixels = self._room_for(decoder.width, decoder.height, decoder.format)
-            self.memory = math.ceil(self._max_pixels * self._bytes_per_pixel(decoder.format))
+            cost = self._bytes_per_pixel(decoder.format or _h264_format(decoder.profile))
+            self._max_pixels = self._room_for(decoder.width, decoder.height, cost)
+            self.memory = math.ceil(self._max_pixels * cost)
             """An upper estimate of what decoding takes, in bytes."""
-            stamps, self._key_frames = self._survey(container, stream)
-        untimed = format == "mjpeg" or 2 * len(set(stamps)) <= len(stamps)
-        if untimed:
-            stamps = [index / (fps or DEFAULT_FPS) for index in range(len(stamps))]
-        # Without times of showing, which AVI lacks, only decoding every frame tells their order.
-        self._counted = (untimed or format == "avi") and self._codec != "mjpeg"
-        # Frames before 0 were trimmed off. They are there because later ones depend on them.
-        start = max(0.0, min(stamps))
-        self._times = [round(stamp - start, 6) for stamp in stamps]  # in the order of decoding
-        self._limits.check_length(max(self._times))
+            self._timeline = Timeline(container, stream, self._limits, fps)
 
     def frames(
         self, interval: float = 0.0, after: float | None = None
@@ -71,21 +58,19 @@ class Clip:
         A caller who needs only a frame every `interval` seconds gets those. Of the others, it gets
         only the ones that had to be decoded because further frames depend on them.
         """
-        needed, time, count = _spaced(self._times, 0 if self._counted else interval), 0.0, 0
-        first = 0
-        if after is not None and not self._counted:
-            first = max((key for key in self._key_frames if self._times[key] <= after), default=0)
+        timeline, time, count = self._timeline, 0.0, 0
+        needed, first = timeline.needed(interval), timeline.first_packet_for(after or 0)
         with open_video(self._data, self._padded(self._limits.pixels)) as (container, stream):
             aspect = stream.sample_aspect_ratio
             for frame in self._decode(container, stream, needed, first):
                 if frame.is_corrupt or frame.pts is None:
                     raise damaged()
                 self._check_growth(frame)
-                index = min(count, len(self._times) - 1) if self._counted else frame.pts
-                time, count = max(time, self._times[index]), count + 1
+                index = frame.pts if timeline.is_exact else min(count, len(timeline.times) - 1)
+                time, count = max(time, timeline.times[index]), count + 1
                 if after is None or time > after:
                     yield Frame(time, partial(upright_pixels, frame, aspect))
-        if not count:
+        if not count and after is None:
             raise damaged()
 
     def _decode(
@@ -94,15 +79,17 @@ class Clip:
         """Decode from the key frame `first`. Each frame has its packet's number as its `pts`."""
         decoder = stream.codec_context
         decoder.thread_count = 1
+        # Decoders paint over damage unless told to fail. That of H.264 marks such frames instead,
+        # and would also fail on a sound clip that was trimmed without recoding.
         decoder.options = {
             "max_pixels": str(self._padded(self._max_pixels)),
-            "err_detect": "explode",  # or damage would be painted over
+            "err_detect": "0" if self._codec == "h264" else "explode",
         }
         try:
-            for index, packet in enumerate(_packets(container, stream)):
+            for index, packet in enumerate(packets(container, stream)):
                 if index < first:
                     continue
-                if self._times[index] in needed:
+                if self._timeline.times[index] in needed:
                     decoder.skip_frame = "DEFAULT"
                 elif self._codec == "mjpeg":  # where no frame depends on another
                     continue
@@ -118,30 +105,12 @@ class Clip:
                 self._grown() if too_many or isinstance(error, av.ArgumentError) else error
             ) from None
 
-    def _survey(
-        self, container: InputContainer, stream: VideoStream
-    ) -> tuple[list[float], list[int]]:
-        """Return each packet's time, and the numbers of the key frames."""
-        stamps: list[float] = []
-        key_frames = []
-        tick, max_frames = float(stream.time_base or 0), self._limits.seconds * MAX_MEAN_FPS
-        for packet in _packets(container, stream):
-            if packet.is_keyframe:
-                key_frames.append(len(stamps))
-            stamp = packet.dts if container.format.name == "avi" else packet.pts
-            stamps.append(tick * (stamp or 0))
-            if len(stamps) > max_frames:
-                raise VideoTooLarge(f"The video has over {max_frames} frames. Send it in parts.")
-        if not stamps:
-            raise damaged()
-        return stamps, key_frames
-
-    def _room_for(self, width: int, height: int, format: VideoFormat | None) -> int:
+    def _room_for(self, width: int, height: int, bytes_per_pixel: float) -> int:
         """Check the size in the header, and return the most pixels that any frame may have."""
         self._limits.check_size(width, height)
         allowed = self._limits.pixels
         if memory := self._limits.decoding_bytes:
-            allowed = min(allowed, int(memory / self._bytes_per_pixel(format)))
+            allowed = min(allowed, int(memory / bytes_per_pixel))
             if width * height > allowed:
                 raise VideoTooLarge(
                     f"This video of {width}×{height} pixels needs more than the limit of "
@@ -159,9 +128,9 @@ class Clip:
             f"{self._limits.megapixels} megapixels. Send a smaller copy, at one resolution."
         )
 
-    def _bytes_per_pixel(self, format: VideoFormat | None) -> float:
+    def _bytes_per_pixel(self, format: VideoFormat) -> float:
         """Each frame that the decoder keeps has its samples, and half a byte a pixel of motion."""
-        samples = (format.padded_bits_per_pixel if format else 24) / 8
+        samples = format.padded_bits_per_pixel / 8
         return FRAMES_KEPT[self._codec] * (samples + 0.5) + RGB_BYTES_PER_PIXEL
 
     @staticmethod
@@ -169,21 +138,8 @@ class Clip:
         return min(int(pixels * PADDING), 2**31 - 1)
 
 
-def _packets(container: InputContainer, stream: VideoStream) -> Iterator["av.Packet[VideoStream]"]:
-    """Yield the packets from the first key frame on. A camera's recording may begin before one."""
-    begun = False
-    for packet in container.demux(stream):
-        if packet.is_corrupt:
-            raise damaged()
-        begun = begun or packet.is_keyframe
-        if begun and packet.size:
-            yield packet
-
-
-def _spaced(times: list[float], interval: float) -> set[float]:
-    """Choose the first time, and then each that is at least `interval` after the last chosen."""
-    chosen = [-math.inf]
-    for time in sorted(times):
-        if time >= 0 and time - chosen[-1] >= interval:
-            chosen.append(time)
-    return set(chosen[1:])
+def _h264_format(profile: str | None) -> VideoFormat:
+    """The largest pixel format that a profile allows. H.264 tells its own only when decoded."""
+    deep = {"High 10": "yuv420p10le", "High 4:2:2": "yuv422p10le", "High 4:4:4": "yuv444p10le"}
+    formats = (format for name, format in deep.items() if (profile or "").startswith(name))
+    return VideoFormat(next(formats, "yuv420p"))

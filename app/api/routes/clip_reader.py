@@ -77,7 +77,7 @@ class ClipReader:
 
     async def _see_video(self, video: bytes) -> None:
         request, decoding = self._request, self._decoding
-        # Opening decodes at most the start of one frame, and is over too soon to take turns.
+        # Opening reads the packets and the frames' headers, and is too brief to wait for memory.
         clip = await request.run_clip(partial(Clip, video, self._limits, self._fps))
         async with decoding.turn_for_clip(clip.memory):
             ended = False

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.clips import clip
 from tests.faces import encode, group, photo
 from tests.server import Server
 
@@ -72,6 +73,8 @@ def test_every_route_can_be_called(api):
         assert [face.label for face in api("identify", body=body, top=1).faces] == ["Ada"]
     for body in models.DetectFilesImageForm(file(PAIR)), file(PAIR):
         assert len(api("detect", body=body).faces) == 2
+    for body in models.VisitsFilesClipForm(images=[file(ADA)] * 5), file(clip([photo(1, 1)] * 25)):
+        assert [visit.label for visit in api("visits", body=body).visits] == ["Ada"]
     assert api("verify", body=models.VerifyVerifyForm(file(ADA), label="Ada")).match
     assert not api("verify", body=models.VerifyVerifyForm(file(ADA), file(GRACE))).match
 

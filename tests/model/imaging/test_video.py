@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from app.resources import MIN_DECODING_BYTES
 from model.errors import BadVideo, VideoTooLarge
 from model.imaging.video import Clip
 from model.imaging.video_limits import VideoLimits
@@ -20,6 +21,7 @@ KINDS = {
     "h264 mp4 with sound": {"audio": True},
     "h264 mkv": {"format": "matroska"},
     "h264 open gops": {"encoder": {"x264-params": "keyint=6:open-gop=1:b-adapt=0"}},
+    "h264 intra refresh": {"encoder": {"x264-params": "keyint=6:intra-refresh=1"}},
     "h265 open gops": {"codec": "libx265", "encoder": {"g": "6"}},
     "h264 avi": {"format": "avi"},
     "h264 full range": {"pix_fmt": "yuvj420p"},
@@ -101,6 +103,11 @@ def test_random_damage_raises_nothing_unexpected(video):
 def test_a_phones_rotation_tag_is_applied(turns, mirrored):
     [frame] = frames(clip([PICTURE], rotation=90 * turns, mirrored=mirrored))
     assert error(frame, np.rot90(PICTURE, turns)[:, :: -1 if mirrored else 1]) < 9
+
+
+def test_ordinary_full_hd_fits_the_least_memory_that_a_server_has():
+    data = clip([np.zeros((1080, 1920, 3), np.uint8)])
+    assert len(frames(data, decoding_bytes=MIN_DECODING_BYTES)) == 1
 
 
 def test_pixels_that_are_not_square_are_stretched():
