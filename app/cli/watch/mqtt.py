@@ -36,7 +36,7 @@ class Publisher:
         self._backlog: deque[tuple[Event, float]] = deque(maxlen=MAX_BACKLOG)
         self._lock = threading.RLock()
         self._ready = threading.Event()
-        self._closed = False
+        self._closed = self._denied = False
         self._client = client = Client(
             CallbackAPIVersion.VERSION2, f"facecca-{uuid4().hex[:12]}", protocol=MQTTv5
         )
@@ -51,6 +51,7 @@ class Publisher:
         # unconfirmed, so an old state cannot overwrite the new one.
         client.on_subscribe = lambda *_: self._announce()
         client.on_message = lambda _client, _data, message: self._on_message(message)
+        client.on_publish = lambda _client, _data, _id, reason, _: self._on_publish(reason)
         client.on_connect_fail = lambda *_: self._on_connect_fail()
         client.on_disconnect = lambda *_: self._on_disconnect()
         client.connect_async(url.host, url.port or PORTS[url.scheme], KEEPALIVE_SECONDS)
@@ -114,6 +115,11 @@ class Publisher:
         else:
             self._outage.connected()
             self._client.subscribe([(BIRTH_TOPIC, 1), (self._topics.availability, 1)])
+
+    def _on_publish(self, reason: ReasonCode) -> None:
+        if reason.is_failure and not self._denied:
+            self._denied = True
+            notice(f"The broker refuses messages ({reason}). Check this user's rights to topics.")
 
     def _on_message(self, message: MQTTMessage) -> None:
         # Home Assistant has started, or the will of an earlier connection has come late.

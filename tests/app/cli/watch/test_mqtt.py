@@ -79,6 +79,16 @@ def test_a_wrong_password_is_reported_and_not_quoted(broker, capsys):
     assert "s3cr" not in stderr
 
 
+def test_a_user_who_may_not_publish_is_told(broker, capsys):
+    folder = broker.log.parent
+    (folder / "rights").write_text("user me\ntopic read #\n")
+    with (folder / "mosquitto.conf").open("a") as configuration:
+        configuration.write(f"acl_file {folder / 'rights'}\n")
+    broker.stop()
+    with publishing(broker.start().url, "door"):
+        until(lambda: "refuses messages (Not authorized)" in capsys.readouterr().err)
+
+
 def test_any_camera_name_gives_topics_of_its_own():
     names = ["a/b", "a#b", "a+b", "a_b", "{{ 1 }}", "門", "庭", "x" * 999]
     assert len({Topics(name).id for name in names}) == len(names)
