@@ -39,6 +39,7 @@ class Track:
         self._tests = {True: 0, False: 0}  # so far, on poor faces and on sound ones
         self._tested: list[Face] = []
         self._test_time = position.time
+        self._has_resembled = False
         self.evidence.add(position.time, face)
 
     def needs_embedding(self, thumbnail: Array, time: float) -> bool:
@@ -112,9 +113,11 @@ class Track:
                 return None
         self._tests[poor] += best != self._tested
         self._tested, self._test_time = best, time
+        if not poor and judge.match(best).score >= judge.resemblance:
+            self._has_resembled = True
         return judge.verdict(self.evidence, max(self._tests[poor], 1))
 
-    def has_waited_enough(self, judge: Judge) -> bool:
+    def has_waited_enough(self) -> bool:
         """Whether to announce a verdict that has no name."""
         if self.end - self.start >= LONGEST_WAIT:
             return True
@@ -124,10 +127,9 @@ class Track:
             return False
         if self.verdict.reason == "spoof":
             return self.end - since >= STRANGER_WAIT
-        if self.verdict.reason not in ("unknown", "ambiguous") or not self.evidence.best:
+        if self.verdict.reason not in ("unknown", "ambiguous"):
             return False
-        resembles = judge.match(self.evidence.best).score >= judge.resemblance
-        return self.end - since >= (RESEMBLANCE_WAIT if resembles else STRANGER_WAIT)
+        return self.end - since >= (RESEMBLANCE_WAIT if self._has_resembled else STRANGER_WAIT)
 
     def restart(self, visit: int) -> None:
         """Go on as a new visit, because the verdict that was announced no longer holds."""

@@ -129,7 +129,7 @@ class Tracker:
                 earlier.absorb(track)
                 self._tracks.remove(track)
                 return self._update(earlier)
-        if track.verdict.person or (not self._patient and track.has_waited_enough(self._judge)):
+        if track.verdict.person or (not self._patient and track.has_waited_enough()):
             self._announce(track)
         return track
 
