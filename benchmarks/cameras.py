@@ -32,6 +32,7 @@ from model.networks.names import DEFAULT_NETWORK
 K = 5
 OTHERS = 50  # people of lfw in every gallery
 STRANGERS, STRANGER_FRAMES = 1000, 8
+SAME_FACE = 0.25  # the largest `offset` between two boxes of one face
 JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
 
 
@@ -75,7 +76,7 @@ class Bench(NamedTuple):
 
 
 def offset(box: dict[str, int], corners: Array) -> float:
-    """How far a box's corners are from those, in face sizes. Under a half, it is that face."""
+    """How far a box's corners are from those, in face sizes."""
     found = np.reshape([box[key] for key in ("x_min", "y_min", "x_max", "y_max")], (2, 2))
     return float(np.abs(found - corners).max() / np.ptp(corners, axis=0).max())
 
@@ -91,7 +92,7 @@ def by_person(visits: list[dict[str, Any]], scene: Scene) -> dict[str, list[dict
             for number in span
             if number in stay
         ]
-        if offsets and min(offsets)[0] < 0.5:
+        if offsets and min(offsets)[0] < SAME_FACE:
             owned[min(offsets)[1]].append(visit)
     return owned
 
@@ -104,7 +105,8 @@ def is_one_visit(visits: list[dict[str, Any]], stay: dict[int, Array]) -> bool:
 def arrival(bench: Bench, scene: Scene, clip: bytes, gallery: str) -> tuple[bool, float | None]:
     """Stream a known person's clip, and say whether they were `unknown` before being named.
 
-    Also return the seconds to the name, from the first frame that /identify can judge.
+    Also return the seconds from the first sound frame to the name. A frame is sound if /identify
+    calls its face `unknown` in the default gallery, which is empty.
     """
     [(person, stay)] = scene.stays.items()
     frames = [cv2.imencode(".jpg", each, JPEG)[1].tobytes() for each in clips.frames_of(clip)]
@@ -113,10 +115,10 @@ def arrival(bench: Bench, scene: Scene, clip: bytes, gallery: str) -> tuple[bool
         if number not in stay:
             continue
         streamed, alone = (
-            [face for face in faces if offset(face["box"], stay[number]) < 0.5]
-            for faces in (answer["faces"], bench.server.identify(frames[number], gallery=gallery))
+            [face for face in faces if offset(face["box"], stay[number]) < SAME_FACE]
+            for faces in (answer["faces"], bench.server.identify(frames[number]))
         )
-        if sound is None and any(face["reason"] != "low_quality" for face in alone):
+        if sound is None and any(face["reason"] == "unknown" for face in alone):
             sound = number
         unknown |= any(face["reason"] == "unknown" for face in streamed)
         if any(event["label"] == person for event in answer["events"]):

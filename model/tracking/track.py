@@ -9,10 +9,11 @@ from model.tracking.evidence import Evidence, merit, passes_liveness
 from model.tracking.motion import Position
 from model.tracking.results import TrackEvent, VisitVerdict
 from model.tracking.verdict import Judge
+from model.views.quality import MIN_SOUND_WIDTH
 
 # How alike faces must be, as the share of strangers who would be as alike.
 SAME_PERSON_CHANCE = 1e-4  # to count as one person
-PLAUSIBLE_CHANCE = 1e-2  # for a poor face, in the place of a named one, to keep the name
+PLAUSIBLE_CHANCE = 1e-2  # the same, where a face is in the right place but is poor
 
 # Seconds between two embeddings of a face whose pixels have hardly changed.
 EAGER_INTERVAL, POOR_INTERVAL, SETTLED_INTERVAL = 0.15, 0.35, 0.95
@@ -26,6 +27,8 @@ STRANGER_WAIT, RESEMBLANCE_WAIT, LONGEST_WAIT = 2.0, 10.0, 30.0
 class Track:
     def __init__(self, visit: int, position: Position, face: Face, thumbnail: Array) -> None:
         self.visit, self.position = visit, position
+        self.displaced: int | None = None
+        """The visit in whose place this one began, if any."""
         self.start = self.end = position.time
         self.frames = 1
         self.evidence = Evidence()
@@ -65,14 +68,14 @@ class Track:
     def offer(self, position: Position, face: Face, thumbnail: Array, judge: Judge) -> bool:
         """Take a face that is in the right place, unless it is somebody else's."""
         chance, references = self._chance(face, judge), self.evidence.references
-        comparable = not face.quality.poor and not all(each.quality.poor for each in references)
-        if comparable and chance > SAME_PERSON_CHANCE:
+        sound = not face.quality.poor and not all(each.quality.poor for each in references)
+        alike = chance <= (SAME_PERSON_CHANCE if sound else PLAUSIBLE_CHANCE)
+        if not alike and _shows_identity(face) and any(map(_shows_identity, references)):
             return False
         if named := self.verdict.person:
             if judge.match([face]).person not in (None, named):  # such as an enrolled relative
                 return False
-            limit = PLAUSIBLE_CHANCE if face.quality.poor else SAME_PERSON_CHANCE
-            self.confirmed = chance <= limit and passes_liveness(face)
+            self.confirmed = alike and passes_liveness(face)
         self._thumbnail, self._embedded = thumbnail, position.time
         if self.confirmed:
             self._add(position.time, face)
@@ -147,3 +150,8 @@ class Track:
 
     def _chance(self, face: Face, judge: Judge) -> float:
         return chance_of_likeness(judge.recogniser.engine.views[0], face, self.evidence.references)
+
+
+def _shows_identity(face: Face) -> bool:
+    """Whether a face is good enough for a lack of likeness to mean another person."""
+    return not face.quality.damaged and face.box.width >= MIN_SOUND_WIDTH

@@ -5,6 +5,7 @@ embedding shows whether it is still the same person. A visit ends when its face 
 few seconds, and nothing of it is kept.
 """
 
+import math
 from itertools import count
 
 from model.analysis import Analyser
@@ -19,7 +20,7 @@ from model.timing import stage
 from model.tracking.appearance import thumbnail
 from model.tracking.motion import Position, pair
 from model.tracking.results import TrackedFace, TrackEvent, VisitVerdict
-from model.tracking.track import Track
+from model.tracking.track import MIN_FACES_TO_REFUSE, Track
 from model.tracking.verdict import Judge
 
 MAX_GAP_SECONDS = 5.0  # a face that comes back within this time continues its visit
@@ -64,8 +65,7 @@ class Tracker:
 
     def finish(self) -> None:
         """End every visit."""
-        for track in self._tracks.copy():
-            self._end(track)
+        self.wait(math.inf)
 
     def take_events(self) -> list[TrackEvent]:
         """Return what has happened since the last call."""
@@ -108,7 +108,9 @@ class Tracker:
             else:
                 face = self._analyser.describe(picture, detection, self._options)
                 if not track or not track.offer(position, face, pixels, self._judge):
+                    displaced = track.visit if track else None
                     track = Track(next(self._numbers), found[index], face, pixels)
+                    track.displaced = displaced
                     self._tracks.append(track)
             tracks.append(track)
         return tracks
@@ -136,10 +138,18 @@ class Tracker:
     def _end(self, track: Track) -> None:
         self._tracks.remove(track)
         if not track.decided:
-            if track.frames == 1 and track.best_face.quality.poor:  # probably no face at all
+            if self._is_spurious(track):
                 return
             self._announce(track)
         self._events.append(track.event("left"))
+
+    def _is_spurious(self, track: Track) -> bool:
+        """Whether a track is one poor detection, or a moment in which a face was half hidden."""
+        if track.frames == 1 and track.best_face.quality.poor:
+            return True
+        return track.frames < MIN_FACES_TO_REFUSE and any(
+            each.visit == track.displaced and each.end > track.end for each in self._tracks
+        )
 
     def _announce(self, track: Track) -> None:
         if not track.verdict.person:  # the faces since its last test get their chance too

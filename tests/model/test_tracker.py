@@ -135,6 +135,15 @@ def test_a_blurred_stranger_does_not_inherit_a_name():
     assert {face.verdict.person for [face] in camera.faces[3:]} == {None}
 
 
+def test_a_soft_face_is_enough_to_tell_two_strangers_apart():
+    camera = Camera().show([frame((STRANGER, 4), blur=4)] * 4)
+    assert camera.show(stay(OTHER_STRANGER, 4)).visits() == ["low_quality", "unknown"]
+
+
+def test_a_moment_in_which_a_face_looks_like_another_is_no_visit():
+    assert Camera().show(stay(1, 3) + stay(STRANGER, 1) + stay(1, 3)).visits() == ["1"]
+
+
 def test_a_face_that_does_not_change_is_embedded_once_a_second():
     camera = Camera().show([frame((1, 4))] * 22)
     assert camera.embedded == 2 + 4
