@@ -64,6 +64,13 @@ def test_verify_checks_the_image_and_not_the_id_card(server, role):
     assert 'outcome="spoof",task="verify"' in server.http.get("/metrics").text
 
 
+def test_a_key_gets_the_check_on_a_clip_too(server):
+    door = strict_key(server, "identify")
+    for frame, verdict in (LIVE, ("Grace", None)), (PRINT, (None, "spoof")):
+        [visit] = door.post("/visits", files=[("images", frame)] * 8).json()["visits"]
+        assert (visit["label"], visit["reason"]) == verdict
+
+
 def test_a_print_is_not_enrolled(server):
     refused = enrol(strict_key(server, "manage"), "Eve", PRINT)
     assert (refused.status_code, refused.json()["code"]) == (422, "spoof")
