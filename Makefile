@@ -10,7 +10,7 @@ LOWEST_TESTS := tests/model tests/app/test_deep.py tests/app/api/test_recognitio
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
 # The tests never fetch buffalo_s, whose terms are non-commercial.
 fetch_networks = $(1)/facecca models fetch --network sface && $(1)/facecca models fetch --network mobilefacenet
-# A fetch succeeds without the liveness network, but names it last only if all three are there.
+# A fetch succeeds without the liveness network, so each of the two must also have named it.
 require_networks = (export FACECCA_OFFLINE=1; $(call fetch_networks,$(1))) | grep -c MiniFASNet | grep -qx 2 || { printf '\n%s\n' \
 	'FAILED: THE DEFAULT ENGINE WAS NOT TESTED, because its networks are missing or damaged.' \
 	'Go online with FACECCA_OFFLINE unset, or set FACECCA_MODELS to a folder that has them.' \
