@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.failure import ExitStatus, Failure, reporting_failure
-from app.cli.options import Data, Face, Gallery, Key, MinFace, Rate, Url
+from app.cli.options import Data, Face, Gallery, Key, Liveness, MinFace, Rate, Url
 from app.terminal import counted, say, say_json
 
 if TYPE_CHECKING:
@@ -77,9 +77,7 @@ def watch(
     rotate: Annotated[
         int, typer.Option(metavar="DEGREES", callback=_right_angle, help="Turn frames clockwise.")
     ] = 0,
-    liveness: Annotated[
-        bool, typer.Option("--liveness", help="Give no name to a printed photo.")
-    ] = False,
+    liveness: Liveness = False,
     false_match_rate: Rate = None,
     face: Face = None,
     min_face: MinFace = None,
@@ -118,7 +116,7 @@ def watch(
             outputs.on_event.append(publisher.send)
             outputs.on_watching = publisher.set_watching
         watcher = Watcher(frames, camera, outputs, stop)
-        watcher.run(remote, search | {"liveness": liveness or None})
+        watcher.run(remote, search | {"liveness": liveness})
         if watcher.refused_frames and not frames.live:
             message = f"The server refused {counted(watcher.refused_frames, 'frame')} of the file."
             raise Failure("frames_refused", message, ExitStatus.INCOMPLETE)
