@@ -20,7 +20,9 @@ class Presence:
             self._visits[event.visit] = event
             self._last_person = event.label or self._last_person
         else:
-            self._visits.pop(event.visit, None)
+            arrival = self._visits.pop(event.visit, event)
+            if arrival.label == self._last_person and not event.label:  # they have been deleted
+                self._last_person = None
         if event.label and event.label == self._last_person:
             self._forget_at = time.monotonic() + REMEMBER_SECONDS
 

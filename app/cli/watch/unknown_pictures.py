@@ -42,7 +42,8 @@ class UnknownPictures:
     def save(self, event: Event) -> None:
         """Write a stranger's picture on arrival, and again on leaving if there is a better one."""
         best, file = self._best.pop(event.visit, None), self._files.pop(event.visit, None)
-        if event.reason != "unknown":
+        # A person who is deleted while in view leaves as `unknown`, but did not arrive so.
+        if event.reason != "unknown" or (event.event == "left" and not file):
             return
         when = datetime.fromisoformat(event.time)
         file = file or self._folder / f"unknown-{when:%Y%m%d-%H%M%S}-{event.visit}.jpg"

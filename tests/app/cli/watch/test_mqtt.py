@@ -114,6 +114,15 @@ def test_any_persons_name_stays_a_name_in_home_assistant(event, name):
     assert (fired["event_type"], fired["label"]) == ("arrived", name)
 
 
+def test_a_person_who_is_deleted_in_view_is_forgotten_at_once(event):
+    view = Presence()
+    for each in event("arrived", 1, "Ada"), event("arrived", 2), event("left", 2):
+        view.update(each)
+    assert view.state()["last_person"] == "Ada"
+    view.update(event("left", 1))
+    assert view.state()["last_person"] is None
+
+
 def test_the_last_person_is_forgotten_some_time_after_leaving(event, monkeypatch):
     view = Presence()
     for remembered, expected in (60, "Ada"), (0, None):

@@ -28,6 +28,13 @@ def test_only_a_strangers_best_picture_is_kept_and_privately(tmp_path, event):
         assert image.size == (320, 320)
 
 
+def test_a_person_who_is_deleted_in_view_leaves_no_picture(tmp_path, event):
+    with unknown_pictures(tmp_path, 7) as pictures:
+        visit(pictures, event("arrived", 1, "Ada"))
+        visit(pictures, event("left", 1))
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_old_pictures_go_without_any_event_and_other_files_stay(tmp_path, event):
     others = {tmp_path / name for name in ("unknown-cat.jpg", "Ada.jpg")}
     for file in others:
