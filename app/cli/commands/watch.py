@@ -40,7 +40,8 @@ def watch(
         typer.Argument(
             metavar="SOURCE",
             envvar="FACECCA_SOURCE",
-            help="An RTSP or MJPEG address, a webcam's number or a video file.",
+            help="An RTSP or MJPEG address, a webcam's number or a video file. "
+            "A camera's certificate is not checked.",
         ),
     ],
     camera: Annotated[
