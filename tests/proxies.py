@@ -1,5 +1,7 @@
 """Proxies on loopback, and a clean environment in which to name them."""
 
+import base64
+import http.client
 import os
 import select
 import socket
@@ -37,15 +39,39 @@ class Socks(socketserver.StreamRequestHandler):
         self.server.hosts.append(host)
         with socket.create_connection(("127.0.0.1", int.from_bytes(read(2)))) as target:
             write(b"\5\0\0\1" + bytes(6))
-            other = {target: self.request, self.request: target}
-            while data := (source := select.select(other, [], [])[0][0]).recv(1 << 16):
-                other[source].sendall(data)
+            relay(target, self.request)
+
+
+class Connect(socketserver.StreamRequestHandler):
+    """An HTTP proxy that only tunnels. Every host name leads to loopback."""
+
+    def handle(self):
+        host, port = self.rfile.readline().split()[1].decode().split(":")
+        login = http.client.parse_headers(self.rfile).get("proxy-authorization", "")
+        password = base64.b64decode(login.removeprefix("Basic ")).decode().partition(":")[2]
+        if password != (self.server.password or ""):
+            self.wfile.write(b"HTTP/1.1 407 Who\r\n\r\n")
+            return
+        self.server.hosts.append(host)
+        with socket.create_connection(("127.0.0.1", int(port))) as target:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            relay(target, self.request)
+
+
+def relay(one, another):
+    other = {one: another, another: one}
+    while data := (source := select.select(other, [], [])[0][0]).recv(1 << 16):
+        other[source].sendall(data)
+
+
+def socks_proxy(password=None):
+    return running_proxy(Socks, password)
 
 
 @contextmanager
-def socks_proxy(password=None):
+def running_proxy(handler, password=None):
     """Yield a running proxy, with its `address` and the `hosts` that it was asked for."""
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as proxy:
         proxy.password, proxy.hosts = password, []
         proxy.address = f"127.0.0.1:{proxy.server_address[1]}"
         threading.Thread(target=proxy.serve_forever, args=[0.01]).start()

@@ -153,12 +153,14 @@ def _get(url: str, timeout: float) -> bytes:
     """
     import httpx  # slow to import, and needed on the first start only
 
-    from model.networks.proxy import transport_for
+    from model.networks.proxy import proxy_for, transport_for
 
     response = None
     try:
         with (
-            httpx.Client(transport=transport_for(httpx.URL(url)), timeout=timeout) as client,
+            httpx.Client(
+                transport=transport_for(proxy_for(httpx.URL(url))), timeout=timeout
+            ) as client,
             client.stream("GET", url, follow_redirects=True) as response,
         ):
             if response.is_success:

@@ -11,21 +11,36 @@ import ssl
 import threading
 import urllib.request
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 import socksio
 
 
-def transport_for(url: httpx.URL, verify: ssl.SSLContext | bool = True) -> httpx.HTTPTransport:
-    """Return the transport that reaches `url`. An unusable setting raises `httpx.ProxyError`."""
+class ProxyChoice(NamedTuple):
+    proxy: httpx.Proxy
+    setting: str
+    """Where it was named, such as `https_proxy`."""
+
+    def failure(self, cause: str) -> str:
+        return f"connecting through the proxy in {self.setting} failed ({cause})"
+
+
+def proxy_for(url: httpx.URL) -> ProxyChoice | None:
+    """Return the proxy for `url`, if any. An unusable setting raises `httpx.ProxyError`."""
     proxies = urllib.request.getproxies()
     scheme = url.scheme if url.scheme in proxies else "all"
     if scheme not in proxies or _bypasses_proxy(url, proxies.get("no", "")):
-        return httpx.HTTPTransport(verify=verify)
+        return None
     names = (f"{scheme}_proxy", f"{scheme.upper()}_PROXY")
     setting = next((name for name in names if os.environ.get(name)), "the system's settings")
-    return _ProxyTransport(_parse(proxies[scheme], setting), setting, verify)
+    return ProxyChoice(_parse(proxies[scheme], setting), setting)
+
+
+def transport_for(
+    choice: ProxyChoice | None, verify: ssl.SSLContext | bool = True
+) -> httpx.HTTPTransport:
+    return _ProxyTransport(choice, verify) if choice else httpx.HTTPTransport(verify=verify)
 
 
 def _bypasses_proxy(url: httpx.URL, no_proxy: str) -> bool:
@@ -52,9 +67,9 @@ def _parse(text: str, setting: str) -> httpx.Proxy:
 class _ProxyTransport(httpx.HTTPTransport):
     """Turns each failure to get through the proxy into a `ProxyError` that names the setting."""
 
-    def __init__(self, proxy: httpx.Proxy, setting: str, verify: ssl.SSLContext | bool) -> None:
-        super().__init__(verify=verify, proxy=proxy)
-        self._setting = setting
+    def __init__(self, choice: ProxyChoice, verify: ssl.SSLContext | bool) -> None:
+        super().__init__(verify=verify, proxy=choice.proxy)
+        self._choice = choice
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         handshake = _HandshakeTimeout(request.extensions["timeout"]["connect"])
@@ -74,7 +89,7 @@ class _ProxyTransport(httpx.HTTPTransport):
                 return response
             response.close()
             cause = "it wants a valid user name and password"
-        raise httpx.ProxyError(f"connecting through the proxy in {self._setting} failed ({cause})")
+        raise httpx.ProxyError(self._choice.failure(cause))
 
 
 class _HandshakeTimeout:

@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 
 from app.cli.failure import ExitStatus, Failure, with_advice
-from model.networks.proxy import transport_for
+from model.networks.proxy import ProxyChoice, proxy_for, transport_for
 
 MAX_RETRY_SECONDS = 120  # for one request to a busy server
 PARALLEL_REQUESTS = 4  # a server works on each with one core
@@ -59,14 +59,16 @@ def is_loopback(url: httpx.URL) -> bool:
         return url.host == "localhost"
 
 
-def transport(url: httpx.URL, verify: ssl.SSLContext | bool = True) -> httpx.HTTPTransport:
+def choose_proxy(url: httpx.URL) -> ProxyChoice | None:
     """Use the environment's proxy, except that no proxy sees what is meant for this machine."""
-    if is_loopback(url):
-        return httpx.HTTPTransport(verify=verify)
     try:
-        return transport_for(url, verify)
+        return None if is_loopback(url) else proxy_for(url)
     except httpx.ProxyError as error:
         raise Failure("bad_proxy", f"Cannot reach {url.netloc.decode()}: {error}.") from None
+
+
+def transport(url: httpx.URL, verify: ssl.SSLContext | bool = True) -> httpx.HTTPTransport:
+    return transport_for(choose_proxy(url), verify)
 
 
 class Remote:

@@ -1,7 +1,6 @@
 """Speaks to a server's `WS /stream`."""
 
 import json
-import socket
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -12,7 +11,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.frames import CloseCode
 from websockets.sync.client import ClientConnection, connect
 
-from app.cli.client.remote import Refused, Remote
+from app.cli.client.remote import Refused, Remote, choose_proxy
+from app.cli.client.tunnel import through
 from app.cli.failure import ExitStatus, Failure
 
 Message = dict[str, Any]
@@ -36,6 +36,22 @@ class StreamLost(Failure):
 
 class StreamIdle(StreamLost):
     """The server closed a stream that had brought no frame for a long time."""
+
+
+class FrameTooLarge(StreamLost):
+    """The server closed the stream rather than read a frame that is far over its limit."""
+
+
+class _UnredirectedConnection(ClientConnection):
+    """Refuses a redirect, which the library would follow with the key."""
+
+    def handshake(self, *arguments: Any, **options: Any) -> None:
+        try:
+            super().handshake(*arguments, **options)
+        except InvalidStatus as error:
+            if not httpx.codes.is_redirect(error.response.status_code):
+                raise
+            raise Failure("redirected", "The server redirects. Give its final address.") from None
 
 
 class Stream:
@@ -65,7 +81,9 @@ class Stream:
             if self._answer_due and time.monotonic() > self._answer_due:
                 raise StreamLost(f"it gave no answer for {ANSWER_SECONDS} seconds") from None
             return None
-        except ConnectionClosed:
+        except ConnectionClosed as closed:
+            if closed.rcvd and closed.rcvd.code == CloseCode.MESSAGE_TOO_BIG:
+                raise FrameTooLarge("It is over the server's FACECCA_MAX_FRAME_MB") from None
             raise StreamLost("the connection closed") from None
         if "frame" in message:
             self._answer_due = None
@@ -108,29 +126,27 @@ def open_stream(remote: Remote, options: dict[str, Any]) -> Iterator[Stream]:
         path=f"{remote.url.path.rstrip('/')}/stream",
         params=remote.query(options),
     )
+    choice = choose_proxy(remote.url)
     with ExitStack() as stack:
         try:
-            # Given a socket, the library follows no redirect, which would carry the key along.
-            address = url.host, remote.url.port or (443 if secure else 80)
-            tcp = stack.enter_context(socket.create_connection(address, CONNECT_SECONDS))
-            tcp.settimeout(None)
+            route = through(choice.proxy, url, CONNECT_SECONDS) if choice else {"proxy": None}
             opening = connect(
                 str(url),
-                sock=tcp,
                 ssl=httpx.create_ssl_context(remote.verify) if secure else None,
                 additional_headers={"x-api-key": remote.key},
                 compression=None,
                 open_timeout=CONNECT_SECONDS,
                 close_timeout=CLOSE_SECONDS,
                 max_size=None,
+                create_connection=_UnredirectedConnection,
+                **route,
             )
             stream = Stream(stack.enter_context(opening), url)
         except InvalidStatus as error:
             raise _failure(url, error.response.status_code, {}) from None
-        except ValueError:
-            raise Failure("redirected", "The server redirects. Give its final address.") from None
         except (OSError, WebSocketException) as error:
-            raise StreamLost(getattr(error, "strerror", None) or str(error)) from None
+            cause = getattr(error, "strerror", None) or str(error)
+            raise StreamLost(choice.failure(cause) if choice else cause) from None
         if not stream.receive(CONNECT_SECONDS):
             raise StreamLost("it did not say that it was ready")
         yield stream

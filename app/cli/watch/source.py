@@ -14,6 +14,7 @@ SCHEMES = ("rtsp", "rtsps", "http", "https")
 NETWORK_OPTIONS = {
     "rtsp_transport": "tcp",  # over UDP, lost packets smear the picture
     "tls_verify": "0",  # cameras sign their own certificates
+    "http_proxy": "none",  # or FFmpeg would send the password to the one in the environment
     "analyzeduration": "500000",  # microseconds, which the first frame has to wait
 }
 

@@ -8,6 +8,7 @@ from typing import Any
 from app.cli.client.remote import MAX_RETRY_SECONDS, Remote
 from app.cli.client.stream import (
     ANSWER_SECONDS,
+    FrameTooLarge,
     Message,
     Stream,
     StreamIdle,
@@ -56,6 +57,8 @@ class Watcher:
                 return
             except StreamIdle:  # the camera is away, which has been said already
                 continue
+            except FrameTooLarge as refusal:
+                self._handle_refusal("too_large", f"{refusal.cause}.")
             except StreamLost as lost:
                 if self._source.live:
                     self._unanswered = None  # it will be stale
@@ -92,17 +95,17 @@ class Watcher:
                 picture, box = self._unanswered.picture, Box(**face["box"])
                 self._outputs.pictures.offer(visits.id(face["visit"]), picture, box)
         if message["type"] == "error":
-            self._handle_refusal(message)
+            self._handle_refusal(message["code"], message["message"])
         elif message["type"] == "frame":
             self._unanswered = None
         for reported in message.get("events", ()):
             self._report(visits.event(reported))
 
-    def _handle_refusal(self, error: Message) -> None:
-        if error["code"] != self._last_complaint:
-            self._last_complaint = error["code"]
-            notice(f"The server could not use a frame. {error['message']}")
-        if error["code"] == "busy" and not self._source.live:
+    def _handle_refusal(self, code: str, message: str) -> None:
+        if code != self._last_complaint:
+            self._last_complaint = code
+            notice(f"The server could not use a frame. {message}")
+        if code == "busy" and not self._source.live:
             self._stop.sleep(FIRST_PAUSE)  # and then the same frame is sent again
         else:
             self._unanswered = None

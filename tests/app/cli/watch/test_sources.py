@@ -12,6 +12,8 @@ from app.cli.watch import camera
 from app.cli.watch.source import open_source
 from tests.camera_rig import PASSWORD, http_server, scene, until, write_clip
 from tests.faces import encode
+from tests.ports import free_port
+from tests.proxies import use_proxies
 
 
 def frames_of(path, fps=5, rotate=0):
@@ -79,6 +81,12 @@ def test_a_slow_reader_gets_the_newest_frame():
         first = until(lambda: source.take(0.1)).picture.getpixel((0, 0))[0]
         until(lambda: sent[-1] > first + 30)
         assert source.take(1).picture.getpixel((0, 0))[0] > first + 20
+
+
+def test_an_mjpeg_camera_is_not_reached_through_a_proxy(monkeypatch):
+    use_proxies(monkeypatch, http_proxy=f"http://127.0.0.1:{free_port()}")
+    with mjpeg_camera() as (url, _), closing(open_source(url, 5, 0)) as source:
+        until(lambda: source.take(0.1), 10)
 
 
 def test_a_slow_decoder_skips_to_key_frames(rtsp, tmp_path, monkeypatch):

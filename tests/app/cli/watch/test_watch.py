@@ -6,12 +6,15 @@ import subprocess
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from tests.camera_rig import PASSWORD, http_server, scene, stay, until, webhook_receiver, write_clip
 from tests.engines import models
 from tests.faces import encode, photo
 from tests.ports import free_port
+from tests.proxies import Connect, Socks, running_proxy, use_proxies
 from tests.server import FACECCA, Server, environment, facecca
 
 ADA, STRANGER = 3, 8
@@ -140,6 +143,33 @@ def test_frames_that_the_server_refuses_are_counted(serve, tmp_path):
     assert "refused 2 frames" in done.stderr
 
 
+@pytest.mark.forked_servers
+def test_a_frame_that_closes_the_stream_is_not_sent_for_ever(serve, tmp_path):
+    server = serve(max_frame_mb=1)
+    noise = np.random.default_rng(0).integers(0, 256, (1600, 2400, 3), np.uint8)
+    clip = write_clip(tmp_path / "noise.mp4", [Image.fromarray(noise)] * 2)
+    done = facecca("watch", clip, url=server.url, key=server.key, forked=True)
+    assert done.returncode == 3
+    assert "FACECCA_MAX_FRAME_MB" in done.stderr
+    assert "refused 2 frames" in done.stderr
+
+
+@pytest.mark.parametrize(("scheme", "handler"), [("socks5", Socks), ("http", Connect)])
+def test_a_distant_server_is_reached_through_the_proxy(deep, ada, monkeypatch, scheme, handler):
+    def run(password):
+        use_proxies(monkeypatch, http_proxy=f"{scheme}://me:{password}@{proxy.address}")
+        url = f"http://faces.test:{deep.port}"
+        return facecca("watch", ada, "--fps", "0.5", url=url, key=deep.key, forked=True)
+
+    with running_proxy(handler, "p@ss") as proxy:
+        done, refused = run("p%40ss"), run("s3cret")
+    assert (done.returncode, proxy.hosts) == (0, ["faces.test"])
+    assert "Ada arrived" in done.stdout
+    assert refused.returncode == 4
+    assert "the proxy in http_proxy" in refused.stderr
+    assert "s3cret" not in refused.stderr
+
+
 def test_failures_have_their_exit_status(deep, ada):
     for arguments, status in [
         (["--key", "wrong"], 5),
@@ -164,3 +194,4 @@ def test_the_key_does_not_follow_a_redirect(ada):
     with webhook_receiver() as (elsewhere, calls), http_server(redirect) as url:
         done = facecca("watch", ada, url=url, key="key", forked=True)
     assert (done.returncode, calls) == (1, [])
+    assert "The server redirects" in done.stderr
