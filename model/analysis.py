@@ -18,7 +18,7 @@ from model.imaging.crop import DecodedCrop
 from model.imaging.picture import Picture
 from model.options import DetectOptions, PictureLimits
 from model.timing import stage
-from model.views.quality import MIN_ENROLMENT_QUALITY, NOT_A_FACE
+from model.views.quality import MIN_ENROLMENT_QUALITY, NOT_A_FACE, is_cut_off
 
 UPRIGHT_QUALITY = 0.75  # almost no face reaches this quality when it is upside down
 MIN_QUALITY_GAIN = 0.1  # by which a turned picture's best face must beat the upright one's
@@ -118,5 +118,8 @@ class Analyser(NamedTuple):
             if options.liveness:
                 liveness = engine.liveness_model.assess(picture, detection, whole=whole)
         landmarks, confidence = detection.landmarks, detection.confidence
-        quality = quality if is_face else NOT_A_FACE
+        if not is_face:
+            quality = NOT_A_FACE
+        elif not whole and is_cut_off(landmarks, picture.size):
+            quality = quality._replace(poor=True)
         return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg, liveness)

@@ -19,6 +19,7 @@ MIN_DETAIL = 0.28  # below this value of `detail`, a user's own crop is too blur
 MIN_SOUND_WIDTH = 48  # pixels
 MIN_SOUND_SHARPNESS = 2.6
 MAX_SOUND_TURN = 0.35
+MIN_SOUND_MARGIN = 0.15  # from the picture's edge to any landmark, in units of eyes to mouth
 INNER_FACE = np.s_[36:102, 26:86]  # from the brows to the chin of an aligned face
 
 
@@ -26,7 +27,7 @@ class Quality(NamedTuple):
     score: float
     """From 0, for a face that shows nothing but damage, to 1."""
     poor: bool
-    """Whether it is so small, blurred, turned or damaged that an enrolled person may be missed."""
+    """Whether it is so small, blurred, turned, cut off or damaged that its person may be missed."""
     damaged: bool
     """Whether it is so very poor that it would resemble any other such face."""
     flaw: str | None
@@ -79,6 +80,13 @@ class QualityModel:
             or sharpness(crop) < MIN_SOUND_SHARPNESS
         )
         return Quality(score, poor, damaged, flaw)
+
+
+def is_cut_off(landmarks: Array, picture_size: tuple[int, int]) -> bool:
+    """Whether the picture's edge runs through an eye or the mouth, as when someone walks in."""
+    eyes_to_mouth = np.linalg.norm(landmarks[:2].mean(0) - landmarks[3:].mean(0))
+    margin = min(landmarks.min(), (picture_size - landmarks).min())
+    return bool(margin < MIN_SOUND_MARGIN * eyes_to_mouth)
 
 
 def turn(crop: DecodedCrop) -> float:

@@ -1,6 +1,7 @@
 """The liveness check of one face, and what counts as a poor face."""
 
 import io
+from dataclasses import astuple
 
 import av
 import cv2
@@ -11,7 +12,7 @@ from PIL import Image, ImageFilter, ImageOps
 from model.recognition.recogniser import Recogniser
 from model.views.liveness import LivenessModel
 from tests.clips import clip
-from tests.engines import analyse, engine, subject
+from tests.engines import analyse, engine, face, subject
 from tests.faces import encode, held_up, photo, portrait
 
 
@@ -81,3 +82,9 @@ def test_small_faces_still_enrol_and_verify():
     one, other = (analyse("deep", photo(7, n).resize((70, 80)))[0] for n in (1, 2))
     assert (one.quality.poor, other.quality.poor, one.quality.flaw) == (True, True, None)
     assert Recogniser(engine("deep")).compare(one, other).match
+
+
+def test_a_face_is_poor_if_the_edge_cuts_an_eye_but_not_if_it_is_cropped_tightly():
+    [cut] = analyse("deep", photo(7, 1).crop((110, 0, 280, 320)))
+    [tight] = analyse("deep", photo(7, 1).crop(astuple(face("deep", 7, 1).box)))
+    assert (cut.quality.poor, cut.quality.damaged, tight.quality.poor) == (True, False, False)
