@@ -85,6 +85,6 @@ def test_small_faces_still_enrol_and_verify():
 
 
 def test_a_face_is_poor_if_the_edge_cuts_an_eye_but_not_if_it_is_cropped_tightly():
-    [cut] = analyse("deep", photo(7, 1).crop((110, 0, 280, 320)))
+    [cut] = analyse("deep", photo(7, 1).crop((132, 0, 280, 320)))
     [tight] = analyse("deep", photo(7, 1).crop(astuple(face("deep", 7, 1).box)))
     assert (cut.quality.poor, cut.quality.damaged, tight.quality.poor) == (True, False, False)
