@@ -27,6 +27,7 @@ NATIVE_OPTIONS = {
         ("face", "image", "images", "other", "metadata", "merge", "search", "replace"),
         "Use the native API.",
     ),
+    **dict.fromkeys(("fps", "video"), "Use `POST /visits`."),
 }
 
 

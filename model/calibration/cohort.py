@@ -9,7 +9,6 @@ and covariance are kept, so the prior holds no one's face and knows nothing of a
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
 
 from model.arrays import Array
 
@@ -35,6 +34,8 @@ class Cohort(NamedTuple):
     @classmethod
     def fit(cls, features: Array) -> "Cohort":
         """Cluster the features of different people's faces, (faces, size)."""
+        from scipy.cluster.vq import kmeans2  # only fitting needs it, and it takes 6 MB
+
         count = int(np.clip(len(features) // FACES_PER_CLUSTER, 1, MAX_CLUSTERS))
         labels = kmeans2(features, count, iter=25, minit="points", rng=np.random.default_rng(0))[1]
         clusters = (features[labels == label] for label in range(count))

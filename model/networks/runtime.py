@@ -35,6 +35,7 @@ class Network:
             raise _provider_failed(provider, str(error)) from error
         if provider not in self._session.get_providers():
             raise _provider_failed(provider, "it did not load")
+        self._session._model_bytes = None  # a copy that serves only to change provider
         self._input = self._session.get_inputs()[0].name
 
     def __call__(self, batch: Array) -> list[Array]:

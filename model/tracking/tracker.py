@@ -144,9 +144,9 @@ class Tracker:
         self._events.append(track.event("left"))
 
     def _is_spurious(self, track: Track) -> bool:
-        """Whether a track is one poor detection, or a moment in which a face was half hidden."""
+        """Whether a track is one poor detection of nobody, or a moment in which a face was half hidden."""
         if track.frames == 1 and track.best_face.quality.poor:
-            return True
+            return not self._judge.verdict(track.evidence, test=1).person
         return track.frames < MIN_FACES_TO_REFUSE and any(
             each.visit == track.displaced and each.end > track.end for each in self._tracks
         )

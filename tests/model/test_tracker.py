@@ -157,6 +157,17 @@ def test_a_visit_ends_when_time_passes_with_no_frames():
     assert [(each.kind, each.end) for each in camera.tracker.take_events()] == [("left", 0.2)]
 
 
+@pytest.mark.parametrize(("step", "visits"), [(-0.1, 1), (0, 1), (-60, 4)])
+@pytest.mark.parametrize(("person", "verdict"), [(1, "1"), (STRANGER, "unknown")])
+def test_the_clock_may_stand_still_or_step_back(person, verdict, step, visits):
+    assert Camera().show(stay(person, 4), step=step).visits() == [verdict] * visits
+
+
+def test_one_poor_frame_is_a_visit_only_if_it_shows_somebody_known():
+    assert Camera().show([frame((STRANGER, 4), blur=4)]).visits() == []
+    assert Camera().show([frame((1, 4), blur=4)]).visits() == ["1"]
+
+
 def test_the_very_next_frames_follow_a_change_of_the_gallery():
     camera = Camera().show([frame((STRANGER, 4))] * 12)
     camera.tracker.use(recogniser().changed([subject("deep", STRANGER)]))

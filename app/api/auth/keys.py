@@ -87,7 +87,9 @@ class Keys:
         """List the grants of the keys that still work, oldest first."""
         return sorted(self._live_and_dead()[0], key=lambda grant: grant.created or "")
 
-    def create(self, role: Role, gallery: str, name: str, liveness: bool) -> tuple[str, Grant]:
+    def create(
+        self, role: Role, gallery: str, name: str, liveness: bool = False
+    ) -> tuple[str, Grant]:
         key, now = str(uuid.uuid4()), datetime.now(UTC).isoformat(timespec="milliseconds")
         id = secrets.token_hex(6)
         record = {

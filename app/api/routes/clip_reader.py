@@ -6,6 +6,7 @@ The work is done in brief steps, so that clips take turns, and one that is no lo
 from collections.abc import Iterator
 from functools import partial
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from app.api.body import is_multipart, read_file, read_parts
 from app.api.errors import ApiError, invalid
@@ -14,8 +15,10 @@ from app.service.visit_results import Visits
 from app.service.visits import MIN_CLIP_INTERVAL, VisitFollower
 from model.errors import ModelError
 from model.imaging.picture import Picture
-from model.imaging.video import Clip, Frame
 from model.timing import stage
+
+if TYPE_CHECKING:
+    from model.imaging.video import Clip, Frame
 
 IMAGES_FPS = 5.0
 STEP_SECONDS = 0.1
@@ -78,14 +81,19 @@ class ClipReader:
     async def _see_video(self, video: bytes) -> None:
         request, decoding = self._request, self._decoding
         # Opening reads the packets and the frames' headers, and is too brief to wait for memory.
-        clip = await request.run_clip(partial(Clip, video, self._limits, self._fps))
+        clip = await request.run_clip(partial(self._open, video))
         async with decoding.turn_for_clip(clip.memory):
             ended = False
             while not ended:
                 async with decoding.room_for_clip(clip.memory):
                     ended = await self._decode(clip)
 
-    async def _decode(self, clip: Clip) -> bool:
+    def _open(self, video: bytes) -> "Clip":
+        from model.imaging.video import Clip  # FFmpeg takes 15 MB, which many servers never need
+
+        return Clip(video, self._limits, self._fps)
+
+    async def _decode(self, clip: "Clip") -> bool:
         """Go on from where the clip was left. Return False if it stops early, to free memory."""
         request, steps = self._request, 0
         frames = clip.frames(MIN_CLIP_INTERVAL, after=self._reached)
@@ -98,7 +106,7 @@ class ClipReader:
         frames.close()
         return False
 
-    def _step(self, frames: Iterator[Frame]) -> bool:
+    def _step(self, frames: Iterator["Frame"]) -> bool:
         """See frames for a moment, and return whether the clip has ended."""
         deadline = monotonic() + STEP_SECONDS
         while monotonic() < deadline:
