@@ -84,7 +84,7 @@ class Track:
 
     def is_continued_by(self, later: "Track", judge: Judge) -> bool:
         """Whether a track that began after this one was last seen shows the same person."""
-        if self is later or self.position.time >= later.start:
+        if self.position.time >= later.start:
             return False
         if self.verdict.person and later.verdict.person:
             return self.verdict.person == later.verdict.person

@@ -43,6 +43,7 @@ class Tracker:
         self._analyser, self._options, self._rate = analyser, options, rate
         self._judge, self._patient = Judge(recogniser, rate), patient
         self._tracks: list[Track] = []
+        self._time = -math.inf
         self._numbers = count(1)
         self._events: list[TrackEvent] = []
 
@@ -50,6 +51,9 @@ class Tracker:
         """Take the next frame, and return its faces, largest first."""
         with stage("find"):
             detections = self._detect(picture)
+        if 0 < self._time - time <= MAX_GAP_SECONDS:  # a larger step back ends every visit
+            time = self._time
+        self._time = time
         self.wait(time)
         tracks = self._follow(picture, detections, time)
         with stage("match"):
@@ -144,7 +148,7 @@ class Tracker:
         self._events.append(track.event("left"))
 
     def _is_spurious(self, track: Track) -> bool:
-        """Whether a track is one poor detection of nobody, or a moment in which a face was half hidden."""
+        """Whether a track is one poor detection of nobody, or a face that was briefly hidden."""
         if track.frames == 1 and track.best_face.quality.poor:
             return not self._judge.verdict(track.evidence, test=1).person
         return track.frames < MIN_FACES_TO_REFUSE and any(
