@@ -59,6 +59,10 @@ class EnrolForm(Input):
         description="One label for all the images, or one for each.", examples=[["Ada"]]
     )
     images: list[File]
+    metadata: list[dict[str, Any]] = Field(
+        default=[],
+        description="Keys to add to the person's metadata: one object for all, or one a label.",
+    )
 
 
 class ImageForm(Input):
@@ -95,8 +99,9 @@ def takes(form: type[Input] | None = None, *, whole: str | None = None) -> dict[
     content: dict[str, Any] = {}
     if form:
         content["multipart/form-data"] = {"schema": form.model_json_schema()}
-    if form is EnrolForm:  # or the docs page would join several labels with commas
-        content["multipart/form-data"]["encoding"] = {"label": {"style": "form", "explode": True}}
+    if form is EnrolForm:  # or the docs page would join several values with commas
+        repeated = {name: {"style": "form", "explode": True} for name in ("label", "metadata")}
+        content["multipart/form-data"]["encoding"] = repeated
     if whole:
         content[whole] = {"schema": BINARY}
     return {"requestBody": {"required": True, "content": content}}

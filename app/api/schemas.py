@@ -1,6 +1,6 @@
 """Defines the answers that only the native API has. The rest are in `app.service.results`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -48,11 +48,13 @@ class ListedPerson(Schema):
     label: str
     faces: int
     face_id: str | None = Field(description="One of the faces, for a thumbnail.")
+    metadata: dict[str, Any]
 
 
 class People(Schema):
     people: list[ListedPerson]
     total: int
+    next_cursor: str | None = Field(description="The `cursor` of the next page; null at the end.")
 
 
 class Galleries(Schema):

@@ -1,21 +1,23 @@
 """Enrolment in two steps: prepare each photo, with no gallery, then store them all as one edit."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from uuid import uuid4
 
 from app.service.errors import Conflict
-from app.service.labels import caseless, valid_label
+from app.service.labels import Metadata, caseless, valid_spelling
 from app.service.results import Enrolled, Rejected
 from app.service.state.directory import PeopleDirectory
 from app.service.state.edits import (
     Edit,
     FaceData,
+    differs,
     person_for,
     refuse_other_case,
     same_face,
     with_faces,
+    with_metadata,
 )
 from app.settings import Settings
 from model.analysis import Analyser
@@ -51,7 +53,7 @@ Prepared = Accepted | Rejected
 
 def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepared:
     """Find the photo's face. An unusable photo is rejected, while a bad label raises."""
-    label = valid_label(photo.label)
+    label = valid_spelling(photo.label)
     try:
         face = analyser.one_face(photo.data, options, to_enrol=True)
     except ModelError as error:
@@ -69,32 +71,44 @@ def prepare(analyser: Analyser, photo: Photo, options: DetectOptions) -> Prepare
 def add_faces(
     directory: PeopleDirectory,
     photos: Sequence[Prepared],
+    metadata: Mapping[str, Metadata],
     settings: Settings,
     any_case: bool,
 ) -> Edit[tuple[list[Enrolled], list[Rejected]]]:
-    """The edit that stores the accepted photos, with what became of each photo."""
+    """The edit that stores the accepted photos, with what became of each photo.
+
+    `metadata` goes by label to those who had a usable photo, even one that was already stored.
+    """
     enrolled, rejected = [], []
-    changed: dict[str, PersonRecord] = {}
+    new: dict[str, PersonRecord] = {}  # by caseless label
+    touched: dict[str, PersonRecord] = {}  # by id
     face_data = {}
+
+    def find(label: str) -> PersonRecord:
+        person = directory.in_any_case(label) or new.setdefault(
+            caseless(label), person_for(directory, label)
+        )
+        if not any_case:
+            refuse_other_case(person, label)
+        return touched.get(person.id, person)
+
     for photo in photos:
         if isinstance(photo, Rejected):
             rejected.append(photo)
             continue
-        person = (
-            changed.get(caseless(photo.label))
-            or directory.in_any_case(photo.label)
-            or person_for(directory, photo.label)
-        )
-        if not any_case:
-            refuse_other_case(person, photo.label)
+        person = find(photo.label)
         stored = same_face(person, photo.face)
         try:
-            if not stored:
-                changed[caseless(photo.label)] = with_faces(person, [photo.face], settings)
-                face_data[photo.face.id] = photo.face_data
+            touched[person.id] = with_faces(person, [photo.face], settings)
         except Conflict as full:
             rejected.append(Rejected(person.label, photo.filename, full.code, str(full), []))
-        else:
-            face_id, box = (stored or photo.face).id, Box(*photo.face.box)
-            enrolled.append(Enrolled(person.label, face_id, photo.filename, box, bool(stored)))
-    return Edit((enrolled, rejected), put=list(changed.values()), face_data=face_data)
+            continue
+        if not stored:
+            face_data[photo.face.id] = photo.face_data
+        face_id, box = (stored or photo.face).id, Box(*photo.face.box)
+        enrolled.append(Enrolled(person.label, face_id, photo.filename, box, bool(stored)))
+    for label, added in metadata.items():
+        if added and (person := find(label)).id in touched:
+            touched[person.id] = with_metadata(person, added, settings)
+    put = [each for each in touched.values() if differs(each, directory.people.get(each.id))]
+    return Edit((enrolled, rejected), put, face_data=face_data)

@@ -1,12 +1,12 @@
 """The use cases of one gallery."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import IO, Any, TypeVar
+from typing import IO, TypeVar
 
 from app.service import backup, enrolment, health, matching, restore
 from app.service.enrolment import Prepared
-from app.service.labels import valid_label, valid_metadata
+from app.service.labels import Metadata, valid_metadata
 from app.service.results import (
     Audit,
     Enrolment,
@@ -59,18 +59,26 @@ class Gallery:
 
     # Recognition
 
-    def check_label(self, label: str) -> None:
-        """Raise if photos could not be enrolled under this label, before any work on them."""
-        edits.person_for(self._current().directory, valid_label(label))
+    def check_enrolment(self, metadata: Mapping[str, Metadata]) -> None:
+        """Raise if these labels, or the metadata for each, would be refused, before any work."""
+        directory = self._current().directory
+        for label, added in metadata.items():
+            edits.with_metadata(edits.person_for(directory, label), added, self._settings)
 
-    def enrol(self, photos: Sequence[Prepared], *, any_case: bool = False) -> Enrolment:
-        """Store prepared photos as one change.
+    def enrol(
+        self,
+        photos: Sequence[Prepared],
+        metadata: Mapping[str, Metadata] | None = None,
+        *,
+        any_case: bool = False,
+    ) -> Enrolment:
+        """Store prepared photos as one change, and merge in the `metadata` for each label.
 
         With `any_case`, `ada` adds to an existing `Ada` instead of raising.
         """
         before = self._current()
         (enrolled, rejected), snapshot = self._write(
-            lambda directory: enrolment.add_faces(directory, photos, self._settings, any_case)
+            lambda at: enrolment.add_faces(at, photos, metadata or {}, self._settings, any_case)
         )
         with stage("match"):
             enrolled = with_warnings(enrolled, before, snapshot)
@@ -133,10 +141,10 @@ class Gallery:
     # People
 
     def people(
-        self, offset: int = 0, limit: int | None = None, *, containing: str = ""
+        self, offset: int = 0, limit: int | None = None, *, search: str = "", cursor: str = ""
     ) -> Page[StoredPerson]:
-        """List people in order of label. `containing` is a text to look for, in any case."""
-        return self._current().directory.page_of_people(offset, limit, containing)
+        """List people in order of label. `offset` counts from the `cursor`, if there is one."""
+        return self._current().directory.page_of_people(offset, limit, search, cursor)
 
     def person(self, label: str) -> StoredPerson:
         return show_person(self._current().directory.person(label))
@@ -148,20 +156,20 @@ class Gallery:
 
     def create_person(self, label: str) -> StoredPerson:
         """Add a person with no faces yet."""
-        return self._write(partial(edits.create_person, label=valid_label(label)))[0]
+        return self._write(partial(edits.create_person, label=label))[0]
 
     def update_person(
         self,
         label: str,
         *,
         new_label: str | None = None,
-        metadata: dict[str, Any] | None = None,
+        metadata: Metadata | None = None,
         merge: bool = False,
     ) -> StoredPerson:
         """Rename, replace the metadata, or both. Only `merge` allows a label that is taken."""
         if metadata is not None:
             metadata = valid_metadata(metadata, self._settings.max_metadata_bytes)
-        update = edits.PersonUpdate(label if new_label is None else new_label, metadata, merge)
+        update = edits.PersonUpdate(new_label, metadata, merge)
         edit = partial(edits.update_person, label=label, update=update, settings=self._settings)
         return self._write(edit)[0]
 

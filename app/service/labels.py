@@ -6,7 +6,10 @@ import unicodedata
 from typing import Any
 
 from app.service.errors import Invalid, TooLarge
+from app.service.invisible import without_invisible
 from storage.records import label_key
+
+Metadata = dict[str, Any]
 
 MAX_LABEL_LENGTH = 128
 GALLERY_NAME = r"[a-z0-9][a-z0-9_-]{0,63}"
@@ -17,7 +20,12 @@ _FORBIDDEN = re.compile(r"[/\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def normalise(text: str) -> str:
-    """The form in which labels are stored and compared."""
+    """The form in which labels are stored and compared. Labels that look the same become equal."""
+    return trimmed(without_invisible(trimmed(text)))
+
+
+def trimmed(text: str) -> str:
+    """The text in NFC, with nothing around it. Every stored label is in this form at least."""
     # A byte-order mark comes along with the first cell of a spreadsheet.
     return unicodedata.normalize("NFC", text.replace("\ufeff", "").strip())
 
@@ -28,8 +36,16 @@ def caseless(text: str) -> str:
 
 
 def valid_label(text: str) -> str:
-    """The normalised label, if a person may have it."""
-    label = normalise(text)
+    """The normalised label, if a person may be given it."""
+    return valid_spelling(normalise(text))
+
+
+def valid_spelling(text: str) -> str:
+    """The label with its invisible characters, if a stored person may have it.
+
+    Earlier releases stored such characters, and they may be all that tells two people apart.
+    """
+    label = trimmed(text)
     if len(label) > MAX_LABEL_LENGTH:
         problem = f"may have {MAX_LABEL_LENGTH} characters at most, and this one has {len(label)}"
     elif found := _FORBIDDEN.search(label):
@@ -43,7 +59,7 @@ def valid_label(text: str) -> str:
     raise Invalid("bad_label", f"A label {problem}.")
 
 
-def valid_metadata(metadata: dict[str, Any], max_bytes: int) -> dict[str, Any]:
+def valid_metadata(metadata: Metadata, max_bytes: int) -> Metadata:
     """A copy of the metadata, as it will read back from the store."""
     if _nested_beyond(metadata, MAX_METADATA_DEPTH):
         raise Invalid("bad_metadata", f"Metadata may be nested {MAX_METADATA_DEPTH} deep at most.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.resources import MEGABYTE
 from app.service.errors import Conflict, Invalid, ServiceError, TooLarge
-from app.service.labels import caseless, valid_label, valid_metadata
+from app.service.labels import valid_metadata, valid_spelling
 from app.service.state.directory import PeopleDirectory
 from app.service.state.edits import Edit, FaceData
 from app.service.state.loader import derive, views_fit
@@ -90,7 +90,7 @@ class _CheckedArchive:
                     settings.max_metadata_bytes,
                     partial(_check_crop, f"people/{name}"),
                 )
-                label = caseless(self._normalised(entry).label)
+                label = records.label_key(self._normalised(entry).label)
             except ServiceError as error:
                 raise Damaged(f"people/{name}: {error}") from None
             if label in labels or not faces.isdisjoint(entry.face_ids):
@@ -100,7 +100,7 @@ class _CheckedArchive:
 
     def _normalised(self, entry: PersonRecord) -> PersonRecord:
         metadata = valid_metadata(entry.metadata, self._settings.max_metadata_bytes)
-        return replace(entry, label=valid_label(entry.label), metadata=metadata)
+        return replace(entry, label=valid_spelling(entry.label), metadata=metadata)
 
     def _add(self, person: str) -> None:
         entry, crops = self._read(person)

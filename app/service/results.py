@@ -22,6 +22,7 @@ QualityScore = Annotated[float, Field(description="From 0 to 1: how fit it is fo
 class Page(Generic[T]):
     items: list[T]
     total: int
+    next_cursor: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,71 +5,118 @@ A request may therefore be far larger than memory, and still be one change.
 
 from collections import deque
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import partial
+from itertools import cycle
+
+from pydantic_core import from_json
 
 from app.api.body import read_parts
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.api.uploads.multipart import Part
 from app.service.enrolment import Photo
+from app.service.labels import Metadata, valid_metadata
 from app.service.results import Enrolment
 from model.options import DetectOptions
 
 KEPT_BYTES_PER_PHOTO = 32 * 1024  # its crop and views, until the change is made
 MAX_LABEL_BYTES = 1024
+MAX_ESCAPED_BYTES = 6  # what JSON may spend on one byte, as in \u0041
 
 
 async def enrol(request: ApiRequest, options: DetectOptions) -> Enrolment:
-    request.upload.remedy = "To send more, put each `label` before its images."
-    prepared, labels = [], set[str]()
-    async for photo in _labelled(request):
-        if photo.label not in labels:  # refuse a bad label before the slow work
-            await request.run_bulk(partial(request.gallery.check_label, photo.label))
-            labels.add(photo.label)
+    request.upload.remedy = "To send more, use a form, and put each `label` before its images."
+    form, prepared = _Form(request), []
+    async for photo in form.photos():
         prepared.append(await request.prepare(photo, options))
         request.upload.hold(request.upload.held - max(len(photo.data) - KEPT_BYTES_PER_PHOTO, 0))
-    return await request.run_bulk(lambda: request.gallery.enrol(prepared))
+    return await request.run_bulk(lambda: request.gallery.enrol(prepared, form.metadata_by_label()))
 
 
-async def _labelled(request: ApiRequest) -> AsyncIterator[Photo]:
-    """Yield each image with its label: at the end, or in a large upload once that is known."""
-    labels: list[str] = []
-    waiting: deque[tuple[int, Part]] = deque()
-    images, assumed_one_label = 0, False
-    max_files = request.context.settings.max_files
+class _Form:
+    """Pairs images with labels, and labels with metadata, and checks them before the slow work."""
 
-    def take() -> Photo:
-        index, part = waiting.popleft()
-        label = labels[index if index < len(labels) else 0]
-        return Photo(label, part.data, part.filename or "")
+    def __init__(self, request: ApiRequest) -> None:
+        self._request, self._settings = request, request.context.settings
+        self._labels: list[str] = []
+        self._metadata: list[Metadata] = []
+        self._waiting: deque[tuple[int, Part]] = deque()
+        self._images = 0
 
-    async for part in read_parts(request):
+    async def photos(self) -> AsyncIterator[Photo]:
+        """Yield each image with its label: at the end, or in a large upload once that is known."""
+        upload, labels, waiting = self._request.upload, self._labels, self._waiting
+        assumed_one_label = False
+        async for part in read_parts(self._request):
+            self._add(part)
+            large = upload.held > upload.limit // 8
+            while large and waiting:
+                if waiting[0][0] >= len(labels):
+                    if len(waiting) == 1 or len(labels) != 1:
+                        break
+                    assumed_one_label = True
+                photo = self._take()
+                await self._check({photo.label: {}})
+                yield photo
+
+        if not self._images or len(labels) not in (1, self._images):
+            raise invalid(
+                "Send at least one file as `images`, and one `label` for all or one for each. "
+                f"This request has {self._images} images and {len(labels)} labels."
+            )
+        if assumed_one_label and len(labels) > 1:
+            raise invalid("In a request this large, put each `label` before its image.")
+        await self._check(self.metadata_by_label())
+        while waiting:
+            yield self._take()
+
+    def metadata_by_label(self) -> dict[str, Metadata]:
+        """Give every label its metadata. Where a label comes again, its later keys win."""
+        if len(self._metadata) not in (0, 1, len(self._labels)):
+            raise invalid(
+                "Send one `metadata` for all the labels, or one for each. This request has "
+                f"{len(self._labels)} labels and {len(self._metadata)} of `metadata`."
+            )
+        merged: dict[str, Metadata] = {}
+        for label, added in zip(self._labels, cycle(self._metadata or [{}])):
+            merged.setdefault(label, {}).update(added)
+        return merged
+
+    def _add(self, part: Part) -> None:
         if part.name == "label":
-            labels.append(_text(part))
+            self._labels.append(_text(part))
+        elif part.name == "metadata":
+            self._metadata.append(_metadata(part, self._settings.max_metadata_bytes))
         elif part.name != "images":
-            raise invalid(f"There is no field `{part.name[:64]}` here. Send `label` and `images`.")
+            raise invalid(
+                f"There is no field `{part.name[:64]}` here. "
+                "Send `label`, `images` and, if you like, `metadata`."
+            )
         elif part.data or part.filename:  # a browser sends an empty part for no file
-            waiting.append((images, part))
-            images += 1
-        if max(images, len(labels)) > max_files:
+            self._waiting.append((self._images, part))
+            self._images += 1
+        max_files = self._settings.max_files
+        if max(self._images, len(self._labels), len(self._metadata)) > max_files:
             raise ApiError("too_many_files", f"Send {max_files} images a request at most.")
 
-        large = request.upload.held > request.upload.limit // 8
-        while large and waiting and waiting[0][0] < len(labels):
-            yield take()
-        while large and len(waiting) > 1 and len(labels) == 1:
-            assumed_one_label = True
-            yield take()
+    def _take(self) -> Photo:
+        index, part = self._waiting.popleft()
+        label = self._labels[index if index < len(self._labels) else 0]
+        return Photo(label, part.data, part.filename or "")
 
-    if not images or len(labels) not in (1, images):
-        raise invalid(
-            "Send at least one file as `images`, and one `label` for all or one for each. "
-            f"This request has {images} images and {len(labels)} labels."
-        )
-    if assumed_one_label and len(labels) > 1:
-        raise invalid("In a request this large, put each `label` before its image.")
-    while waiting:
-        yield take()
+    async def _check(self, metadata: dict[str, Metadata]) -> None:
+        await self._request.run_bulk(partial(self._request.gallery.check_enrolment, metadata))
+
+
+def _metadata(part: Part, max_bytes: int) -> Metadata:
+    """Read a field that holds a JSON object. A blank one is an empty object."""
+    if len(part.data) > MAX_ESCAPED_BYTES * max_bytes:
+        raise ApiError("metadata_too_large", f"Metadata may take {max_bytes} bytes at most.")
+    with suppress(ValueError):
+        if isinstance(metadata := from_json(part.data or b"{}", allow_inf_nan=False), dict):
+            return valid_metadata(metadata, max_bytes)
+    raise ApiError("bad_metadata", '`metadata` must be a JSON object, such as {"team": "Sales"}.')
 
 
 def _text(part: Part) -> str:

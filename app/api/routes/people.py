@@ -1,42 +1,58 @@
 """Routes for people and their stored faces."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic_core import to_json
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
 from app.api.inputs import BINARY, FaceChange, PersonChange
 from app.api.request import ApiRequest
-from app.service.results import StoredFace, StoredPerson
+from app.service.results import Page, StoredFace, StoredPerson
+
+PEOPLE_PER_PIECE = 200
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["People"])
 
 
-@router.get("/people")
+@router.get("/people", response_model=schemas.People)
 @allow("manage")
 async def list_people(
     request: ApiRequest,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=0, le=100_000)] = 100,
-    search: Annotated[str, Query(description="Only labels that hold this, in any case.")] = "",
-) -> schemas.People:
-    """List the people in order of label. `total` counts all who fit the search."""
+    search: Annotated[
+        str, Query(description="Words to find in the label or in the metadata's values.")
+    ] = "",
+    cursor: Annotated[str, Query(description="The `next_cursor` of the page before.")] = "",
+) -> Response:
+    """List the people in order of label. `total` counts all who fit the search.
 
-    def listing() -> schemas.People:
-        page = request.gallery.people(offset, limit, containing=search)
+    Search and order ignore case and accents, and take `_` for a space.
+    """
+    page = await request.run_io(request.gallery.people, offset, limit, search=search, cursor=cursor)
+    return StreamingResponse(_as_json(page), media_type="application/json")
+
+
+def _as_json(page: Page[StoredPerson]) -> Iterator[bytes]:
+    """Write a page in pieces, since the metadata of a long one may take gigabytes as one text."""
+    yield b'{"people":['
+    for start in range(0, len(page.items), PEOPLE_PER_PIECE):
         people = [
             schemas.ListedPerson(
                 label=person.label,
                 faces=len(person.faces),
                 face_id=person.faces[0].face_id if person.faces else None,
+                metadata=person.metadata,
             )
-            for person in page.items
+            for person in page.items[start : start + PEOPLE_PER_PIECE]
         ]
-        return schemas.People(people=people, total=page.total)
-
-    return await request.run_io(listing)
+        yield (b"," if start else b"") + b",".join(map(to_json, people))
+    yield b'],"total":%d,"next_cursor":%b}' % (page.total, to_json(page.next_cursor))
 
 
 @router.get("/people/{label}")

@@ -1,20 +1,25 @@
 """Who is in a gallery: an immutable index by id, by label and by face."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
-from app.service.errors import NotFound
-from app.service.labels import caseless, normalise
+from app.service.errors import Conflict, NotFound
+from app.service.labels import caseless, normalise, trimmed
 from app.service.results import Page, StoredFace, StoredPerson
+from app.service.search import Listing, cursor_after, matching, place_of
 from model.box import Box
-from storage.records import FaceRecord, PersonRecord
+from storage.records import FaceRecord, PersonRecord, label_key
 
 
 @dataclass(frozen=True)
 class PeopleDirectory:
     people: dict[str, PersonRecord] = field(default_factory=dict)
     _named: dict[str, PersonRecord] = field(default_factory=dict)
+    _alike: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The labels under each caseless form: one, unless stored with invisible differences."""
+    _listings: dict[str, Listing] = field(default_factory=dict)
     _owners: dict[str, str] = field(default_factory=dict)
 
     def changed(self, put: Collection[PersonRecord], drop: Collection[str]) -> "PeopleDirectory":
@@ -22,16 +27,28 @@ class PeopleDirectory:
         if not put and not drop:
             return self
         # Copying a dict runs no Python for the people who stay, so a large gallery stays quick.
-        people, named, owners = self.people.copy(), self._named.copy(), self._owners.copy()
+        new = PeopleDirectory(*(getattr(self, index.name).copy() for index in fields(self)))
         for person_id in (*drop, *(person.id for person in put)):
-            if old := people.pop(person_id, None):
-                del named[caseless(old.label)]
-                for face in old.faces:
-                    del owners[face.id]
+            if person_id in new.people:
+                new._remove(new.people[person_id])
         for person in put:
-            people[person.id] = named[caseless(person.label)] = person
-            owners.update(dict.fromkeys(person.face_ids, person.id))
-        return PeopleDirectory(people, named, owners)
+            new._add(person)
+        return new
+
+    def _add(self, person: PersonRecord) -> None:
+        self.people[person.id] = self._named[person.label] = person
+        key = caseless(person.label)
+        self._alike[key] = (*self._alike.get(key, ()), person.label)
+        self._listings[person.id] = Listing.of(person)
+        self._owners.update(dict.fromkeys(person.face_ids, person.id))
+
+    def _remove(self, person: PersonRecord) -> None:
+        del self.people[person.id], self._named[person.label], self._listings[person.id]
+        key = caseless(person.label)
+        if others := tuple(label for label in self._alike.pop(key) if label != person.label):
+            self._alike[key] = others
+        for face in person.faces:
+            del self._owners[face.id]
 
     @property
     def owners(self) -> Mapping[str, str]:
@@ -43,11 +60,22 @@ class PeopleDirectory:
         return len(self._owners)
 
     def in_any_case(self, label: str) -> PersonRecord | None:
-        return self._named.get(caseless(label))
+        """The person whose label looks like this one, in any case. The closest spelling wins."""
+        alike = self._alike.get(caseless(label), ())
+        for stored in alike:
+            if label_key(stored) == label_key(trimmed(label)):
+                return self._named[stored]
+        if len(alike) > 1 and normalise(label) not in alike:
+            raise Conflict(
+                "label_exists",
+                f"Several people have a label that looks like this: {sorted(alike)!a}. "
+                "Send one exactly as it is listed, and rename or merge them.",
+            )
+        return self._named.get(alike[0] if len(alike) == 1 else normalise(label))
 
     def person(self, label: str) -> PersonRecord:
         person = self.in_any_case(label)
-        if person and person.label == normalise(label):
+        if person and normalise(person.label) == normalise(label):
             return person
         hint = f" Did you mean {person.label!r}? Labels match exactly." if person else ""
         raise NotFound("person_not_found", f"Nobody has the label {label!r}.{hint}")
@@ -59,11 +87,16 @@ class PeopleDirectory:
         person = self.people[self._owners[face_id]]
         return person, person.face_ids.index(face_id)
 
-    def page_of_people(self, offset: int, limit: int | None, containing: str) -> Page[StoredPerson]:
-        text = caseless(containing)
-        names = [name for name in self._names if text in name] if text else self._names
-        page = names[offset:][:limit]
-        return Page([show_person(self._named[name]) for name in page], len(names))
+    def page_of_people(
+        self, offset: int, limit: int | None, search: str, cursor: str
+    ) -> Page[StoredPerson]:
+        found = matching(self._ordered, search)
+        if cursor:
+            offset += bisect_right(found, place_of(cursor), key=lambda each: each[:2])
+        page = found[offset:][:limit]
+        more = page and page[-1] is not found[-1]
+        people = [show_person(self._named[each.label]) for each in page]
+        return Page(people, len(found), cursor_after(page[-1].label) if more else None)
 
     def page_of_faces(self, offset: int, limit: int | None) -> Page[StoredFace]:
         page = self._faces[offset:][:limit]
@@ -73,12 +106,12 @@ class PeopleDirectory:
     # Sorted when first listed, so that a change does not pay for it.
 
     @cached_property
-    def _names(self) -> list[str]:
-        return sorted(self._named)
+    def _ordered(self) -> list[Listing]:
+        return sorted(self._listings.values())
 
     @cached_property
     def _faces(self) -> list[FaceRecord]:
-        return [face for name in self._names for face in self._named[name].faces]
+        return [face for each in self._ordered for face in self._named[each.label].faces]
 
 
 def show_face(person: PersonRecord, face: FaceRecord) -> StoredFace:

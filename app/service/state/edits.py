@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import uuid4
 
 from app.service.errors import Conflict
-from app.service.labels import valid_label, valid_metadata
+from app.service.labels import Metadata, normalise, valid_label, valid_metadata, valid_spelling
 from app.service.results import StoredFace, StoredPerson
 from app.service.state.directory import PeopleDirectory, show_face, show_person
 from app.settings import Settings
@@ -41,7 +41,7 @@ class Edit(Generic[T]):
 
 
 class PersonUpdate(NamedTuple):
-    label: str
+    label: str | None
     metadata: dict[str, Any] | None
     merge: bool
 
@@ -56,10 +56,13 @@ def create_person(directory: PeopleDirectory, label: str) -> Edit[StoredPerson]:
 def update_person(
     directory: PeopleDirectory, label: str, update: PersonUpdate, settings: Settings
 ) -> Edit[StoredPerson]:
-    person, new_label = directory.person(label), valid_label(update.label)
+    person = directory.person(label)
+    new_label = person.label if update.label is None else valid_spelling(update.label)
     other = directory.in_any_case(new_label)
+    if other is person and new_label != person.label:
+        other = directory.changed((), [person.id]).in_any_case(new_label)
     if other is None or other is person:
-        updated, drop = replace(person, label=new_label), []
+        updated, drop = person if other else replace(person, label=valid_label(new_label)), []
     else:
         refuse_other_case(other, new_label)
         if not update.merge:
@@ -73,8 +76,7 @@ def update_person(
             updated = replace(updated, metadata=both)
     if update.metadata is not None:
         updated = replace(updated, metadata=update.metadata)
-    # They are compared as text, because Python holds 1 and true to be equal.
-    return Edit(show_person(updated), [] if repr(updated) == repr(person) else [updated], drop)
+    return Edit(show_person(updated), [updated] if differs(updated, person) else [], drop)
 
 
 def delete_person(directory: PeopleDirectory, label: str) -> Edit[StoredPerson]:
@@ -113,7 +115,7 @@ def delete_faces(
 def move_face(
     directory: PeopleDirectory, face_id: str, label: str, settings: Settings
 ) -> Edit[StoredFace]:
-    (person, row), target = directory.face(face_id), person_for(directory, valid_label(label))
+    (person, row), target = directory.face(face_id), person_for(directory, label)
     face = person.faces[row]
     if target is person:
         return Edit(show_face(person, face))
@@ -124,13 +126,26 @@ def move_face(
 
 def person_for(directory: PeopleDirectory, label: str) -> PersonRecord:
     """The person with this label, or a new one."""
-    person = directory.in_any_case(label) or PersonRecord(str(uuid4()), label, {}, ())
+    person = directory.in_any_case(label) or PersonRecord(str(uuid4()), valid_label(label), {}, ())
     refuse_other_case(person, label)
     return person
 
 
+def with_metadata(person: PersonRecord, added: Metadata, settings: Settings) -> PersonRecord:
+    """The person with these keys added to their metadata, or replaced in it."""
+    if not added:
+        return person
+    merged = valid_metadata(person.metadata | added, settings.max_metadata_bytes)
+    return replace(person, metadata=merged)
+
+
+def differs(person: PersonRecord, stored: PersonRecord | None) -> bool:
+    # They are compared as text, because Python holds 1 and true to be equal.
+    return repr(person) != repr(stored)
+
+
 def refuse_other_case(person: PersonRecord, label: str) -> None:
-    if person.label != label:
+    if normalise(person.label) != normalise(label):
         raise Conflict(
             "label_case",
             f"{label!r} differs only by case from {person.label!r}. Use {person.label!r} for the "

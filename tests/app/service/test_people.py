@@ -105,7 +105,7 @@ def test_paging_and_searching(gallery):
     ids = {label: enrol(gallery, label, 1, [1, 2]) for label in ("cyd", "Ada", "bob", "Dee")}
     page = gallery.people(1, 2)
     assert ([person.label for person in page.items], page.total) == (["bob", "cyd"], 4)
-    page = gallery.people(1, containing="D")
+    page = gallery.people(1, search="D")
     assert ([person.label for person in page.items], page.total) == (["cyd", "Dee"], 3)
     page = gallery.faces(1, 3)
     assert ([face.face_id for face in page.items], page.total) == ([ids["Ada"][1], *ids["bob"]], 8)
