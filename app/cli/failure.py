@@ -1,6 +1,7 @@
 """Ends a command that cannot go on with one line and an exit status, instead of a traceback."""
 
-from collections.abc import Iterator
+import signal
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
 
@@ -32,6 +33,8 @@ class ExitStatus(IntEnum):
     INCOMPLETE = 3
     UNAVAILABLE = 4
     DENIED = 5
+    INTERRUPTED = 128 + signal.SIGINT
+    TERMINATED = 128 + signal.SIGTERM
 
 
 class Failure(Exception):
@@ -50,8 +53,34 @@ def with_advice(code: str, message: str) -> str:
 
 
 @contextmanager
-def reporting_failure(as_json: bool = False) -> Iterator[None]:
-    """Print an expected failure as one line, and as the API's JSON if asked to, then exit."""
+def stopping_on_signals() -> Iterator[None]:
+    """Make Ctrl-C and SIGTERM a Failure, for a command that can carry on where it stopped."""
+    status = ExitStatus.INTERRUPTED
+
+    def terminate(_number: int, _frame: object) -> None:
+        nonlocal status
+        status = ExitStatus.TERMINATED
+        raise KeyboardInterrupt
+
+    earlier = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Failure(
+            "interrupted", "Stopped. Run the command again to carry on.", status
+        ) from None
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+@contextmanager
+def reporting_failure(
+    as_json: bool = False, so_far: Mapping[str, object] | None = None
+) -> Iterator[None]:
+    """Print an expected failure as one line, and as the API's JSON if asked to, then exit.
+
+    The JSON also has those of the results `so_far` that are not empty by then.
+    """
     try:
         yield
     except BrokenPipeError:  # `| head`, which Typer ends quietly
@@ -72,5 +101,6 @@ def reporting_failure(as_json: bool = False) -> Iterator[None]:
         return
     say(f"facecca: {failure}", aside=True)
     if as_json:
-        say_json({"code": failure.code, "message": str(failure)})
+        done = {name: value for name, value in (so_far or {}).items() if value}
+        say_json({"code": failure.code, "message": str(failure), **done})
     raise typer.Exit(failure.status)

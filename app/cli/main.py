@@ -8,6 +8,7 @@ from app.cli.commands import (
     check,
     enroll,
     evaluate,
+    group,
     identify,
     import_compreface,
     key,
@@ -28,6 +29,7 @@ cli.command()(serve.serve)
 cli.command()(key.key)
 cli.command()(enroll.enroll)
 cli.command()(identify.identify)
+cli.command()(group.group)
 cli.command(context_settings=watch.CONTEXT)(watch.watch)
 cli.command()(people.people)
 cli.command()(backup.backup)

@@ -1,8 +1,12 @@
 """Finds and reads the photos in a user's folders."""
 
+import os
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from app.terminal import counted
 from model.errors import UnusablePhoto
 
 # Formats that cannot be read count too, so that such a photo is reported and not just left out.
@@ -14,6 +18,37 @@ PHOTO_SUFFIXES = {
 # What zip on macOS, Windows and network drives leave beside photos: thumbnails and deleted files.
 IGNORED_NAMES = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "#recycle", "@Recycle", "lost+found"}
 MAX_FILE_BYTES = 512 << 20
+DRAWN_SUFFIX = ".faces.jpg"  # of the pictures that we draw, which are not the user's photos
+MAX_KINDS_LISTED = 6
+
+
+@dataclass
+class Pile:
+    """A user's photos, and how many other files of each kind lie among them."""
+
+    photos: list[Path] = field(default_factory=list)
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, folder: Path, without: Path | None = None) -> "Pile":
+        """Look through a folder at any depth, except for the sub-folder `without`."""
+        pile = cls()
+        skipped = frozenset([without.resolve()] if without else []) - {folder.resolve()}
+        for file in _walk(folder, skipped, pile.passed_over):
+            if not _is_photo(file):
+                pile.passed_over[file.suffix.lower() or "no suffix"] += 1
+            elif not file.name.endswith(DRAWN_SUFFIX):
+                pile.photos.append(file)
+        return pile
+
+    @property
+    def remark(self) -> str:
+        """A sentence on what was passed over, or nothing."""
+        if not self.passed_over:
+            return ""
+        kinds = [f"{count:,} {kind}" for kind, count in self.passed_over.most_common()]
+        listed = ", ".join(kinds[:MAX_KINDS_LISTED]) + (", ..." if kinds[MAX_KINDS_LISTED:] else "")
+        return f"Passed over {counted(self.passed_over.total(), 'other file')}: {listed}."
 
 
 def people_in(folder: Path) -> dict[str, list[Path]]:
@@ -27,7 +62,17 @@ def people_in(folder: Path) -> dict[str, list[Path]]:
 
 def photos_in(folder: Path) -> list[Path]:
     """List the photos at any depth, in order of name."""
-    return list(_walk(folder, frozenset()))
+    return [file for file in _walk(folder, frozenset()) if _is_photo(file)]
+
+
+def stamp_of(file: Path) -> str:
+    """Text that changes when the file does. It is empty for a file that is not there."""
+    try:
+        status = file.stat()
+    except OSError:
+        return ""
+    # Editors can keep a photo's size and modification time, but not the time of its last change.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def read_photo(file: Path) -> bytes:
@@ -43,14 +88,19 @@ def _own_photos(folder: Path) -> list[Path]:
     return [each for each in _visible(folder) if not each.is_dir() and _is_photo(each)]
 
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:  # a link that leads back up
+def _walk(
+    folder: Path, skipped: frozenset[Path], passed_over: Counter[str] | None = None
+) -> Iterator[Path]:
+    """Yield every file. With `passed_over`, a closed sub-folder is counted there, not an error."""
+    if (real := folder.resolve()) in skipped:  # such as a link that leads back up
         return
     for each in _visible(folder):
-        if each.is_dir():
-            yield from _walk(each, above | {real})
-        elif _is_photo(each):
+        if not each.is_dir():
             yield each
+        elif passed_over is None or os.access(each, os.R_OK | os.X_OK):
+            yield from _walk(each, skipped | {real}, passed_over)
+        else:
+            passed_over["unreadable folder"] += 1
 
 
 def _visible(folder: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 """Finds a font that can write a name. OpenCV's own has Latin, Cyrillic, Hebrew and Arabic."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import cv2
@@ -15,11 +15,11 @@ FONT_FOLDERS = (
 BUILT_IN_FONT = "sans"
 
 
-@cache
-def legible(name: str) -> tuple[str, cv2.FontFace]:
+@lru_cache(maxsize=4096)
+def legible(name: str, *, warn: bool = True) -> tuple[str, cv2.FontFace]:
     """Return the text to draw and its font. Letters that no font has become code points."""
     path, missing = _best_font(_lacking(_font(BUILT_IN_FONT), frozenset(name)))
-    if missing:
+    if missing and warn:
         say(f"No installed font can write {name}. Install one, such as Noto.", aside=True)
     text = "".join(f"<U+{ord(letter):04X}>" if letter in missing else letter for letter in name)
     return text, _font(path)

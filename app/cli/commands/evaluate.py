@@ -1,6 +1,5 @@
 """`facecca evaluate`."""
 
-import sys
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.failure import Failure, reporting_failure, with_advice
+from app.cli.local_engine import local_engine
 from app.cli.options import (
     Detect,
     EngineOption,
@@ -26,8 +26,6 @@ from app.terminal import counted, progress, say, say_json
 if TYPE_CHECKING:
     from app.evaluation.experiment import LeftOut
     from app.evaluation.figures import Figures
-    from app.settings import Settings
-    from model.engine import Engine
 
 MAX_LISTED = 10
 RATE_TITLES = {
@@ -82,7 +80,7 @@ def evaluate(
         people, others, misplaced = _find_photos(folder, strangers)
         if plots:
             plots.mkdir(parents=True, exist_ok=True)
-        loaded = _engine(settings)
+        loaded = local_engine(settings)
         analyser = Analyser(loaded, settings.picture_limits)
         search = DetectOptions(detect, settings.min_face, parse_face_choice(face))
         rate = settings.false_match_rate if false_match_rate is None else false_match_rate
@@ -133,17 +131,6 @@ def _find_photos(
         raise Failure("no_photos", message)
     used = {photo.resolve() for photos in (others, *people.values()) for photo in photos}
     return people, others, [photo for photo in photos_in(folder) if photo.resolve() not in used]
-
-
-def _engine(settings: "Settings") -> "Engine":
-    """Load the engine that a new server would run on."""
-    from app.service.engine_choice import choose_engine
-    from app.service.engine_record import EngineRecord
-
-    chosen = choose_engine(settings, EngineRecord(), announce=sys.stderr.isatty())
-    for notice in filter(None, (chosen.shortfall, chosen.terms)):
-        say(notice, aside=True)
-    return chosen.engine
 
 
 def _print_figures(figures: "Figures", network: str | None, left_out: "list[LeftOut]") -> None:

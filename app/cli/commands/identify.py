@@ -2,23 +2,33 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import closing, nullcontext
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from urllib.parse import quote
 
 import typer
 
 from app.cli.atomic_write import atomic_write
-from app.cli.failure import ExitStatus, Failure, reporting_failure
+from app.cli.failure import ExitStatus, Failure, reporting_failure, stopping_on_signals
 from app.cli.options import Data, Detect, Face, Gallery, Json, Key, Liveness, MinFace, Rate, Url
-from app.photos.folders import photos_in, read_photo
-from app.terminal import progress, say, say_json
-from model.errors import ModelError, UnusablePhoto
+from app.photos.face_table import FaceTable
+from app.photos.folders import DRAWN_SUFFIX, PHOTO_SUFFIXES, Pile, read_photo
+from app.terminal import counted, progress, say, say_json
+from model.errors import ModelError
 
 if TYPE_CHECKING:
+    from app.cli.client.answers import Answers
     from app.cli.client.remote import Remote
 
-COPY_SUFFIX = ".faces.jpg"
+
+class _Result(NamedTuple):
+    report: dict[str, Any]
+    """What --json says of a photo."""
+    positions: list[int]
+    """Where each of its faces was in the server's answer."""
+    drawing: bytes | None = None
 
 
 def identify(
@@ -29,6 +39,13 @@ def identify(
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Save copies with the names drawn on."),
     ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save a row for each face.")
+    ] = None,
+    person: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="Only this person. Repeat for more.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Use no earlier run's answers.")] = False,
     top: Annotated[int, typer.Option(min=1, max=100, help="Candidates a face, in JSON.")] = 3,
     false_match_rate: Rate = None,
     face: Face = None,
@@ -42,47 +59,83 @@ def identify(
     as_json: Json = False,
 ) -> None:
     """Say who is in each photo."""
+    from app.cli.client.answers import Answers
     from app.cli.client.connection import connect
     from app.cli.client.remote import PARALLEL_REQUESTS
     from app.parallel import in_parallel
 
     search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
     options = {**search, "top": top, "false_match_rate": false_match_rate}
-    answers = []
-    with reporting_failure(as_json):
-        photos = list(_photos(sources, draw))
-        if not photos:
-            raise Failure("no_photos", f"There are no photos in {', '.join(map(str, sources))}.")
+    reports: list[dict[str, Any]] = []
+    with reporting_failure(as_json, {"photos": reports}), stopping_on_signals():
+        if csv and csv.suffix.lower() in PHOTO_SUFFIXES:
+            raise Failure("file_error", f"--csv takes the file to write, and {csv} is a photo.")
+        photos = list(_with_copies(_photos(sources), draw))
         with (
             connect(url, key, data, gallery) as remote,
             progress("Identifying", len(photos), shown=len(photos) > 1) as bar,
+            closing(FaceTable(csv)) if csv else nullcontext() as table,
         ):
+            wanted = {_enrolled_label(remote, label) for label in person or ()}
+            answers = Answers(remote, options, sources)
+            if fresh:
+                answers.forget()
+            answers.resume([file for file, _ in photos])
             results = in_parallel(
-                lambda each: _identify(remote, options, *each), photos, PARALLEL_REQUESTS
+                lambda each: _identify(answers, wanted, *each), photos, PARALLEL_REQUESTS
             )
-            for answer, drawing in bar.track(results):
+            for report, positions, drawing in bar.track(results):
                 if drawing:  # saved here, since `atomic_write` needs the main thread
-                    answer["copy"].parent.mkdir(parents=True, exist_ok=True)
-                    with atomic_write(answer["copy"].resolve(), mode=0o666, durable=False) as copy:
+                    report["copy"].parent.mkdir(parents=True, exist_ok=True)
+                    with atomic_write(report["copy"].resolve(), mode=0o666, durable=False) as copy:
                         copy.write(drawing)
-                answers.append(answer)
-                if not as_json:
-                    _print_answer(answer)
+                if table and (positions or not wanted):
+                    indices = (_index(position, face) for position in positions)
+                    faces = dict(zip(indices, report.get("faces", ()), strict=True))
+                    table.add(report["photo"], faces, report.get("code", "no_face"))
+                if positions or not wanted or "code" in report:
+                    reports.append(report)
+                    if not as_json and (not table or "code" in report):
+                        _print_answer(report)
+            if table:
+                table.finish()
+            else:
+                answers.forget()
+    if answers.reused:
+        say(f"Kept {counted(answers.reused, 'answer')} from an earlier run.", aside=True)
+    labels = [each["label"] for report in reports for each in report.get("faces", ())]
+    for label in sorted(wanted.difference(labels)):
+        say(f"No photo shows {label}.", aside=True)
     if as_json:
-        say_json({"photos": answers})
-    if failed := sum("code" in answer for answer in answers):
-        raise typer.Exit(ExitStatus.FAILED if failed == len(answers) else ExitStatus.INCOMPLETE)
+        say_json({"photos": reports})
+    elif csv:
+        named = f"{counted(len(labels), 'face')}, {sum(map(bool, labels)):,} named"
+        say(f"{csv}: {named}, from {counted(len(photos), 'photo')}.")
+    if failed := sum("code" in report for report in reports):
+        raise typer.Exit(ExitStatus.FAILED if failed == len(photos) else ExitStatus.INCOMPLETE)
 
 
-def _photos(sources: list[Path], draw: Path | None) -> Iterator[tuple[Path, Path | None]]:
-    """Yield each photo, and a path for its copy that is neither another's nor an original's."""
-    found: list[tuple[Path, Path]] = []
+def _photos(sources: list[Path]) -> list[tuple[Path, Path]]:
+    """List each photo with its name inside its source, and say what is passed over."""
+    found, everything = [], Pile()
     for source in sources:
         if source.is_dir():
-            originals = (file for file in photos_in(source) if not file.name.endswith(COPY_SUFFIX))
-            found += [(file, file.relative_to(source)) for file in originals]
+            pile = Pile.of(source)
+            found += [(file, file.relative_to(source)) for file in pile.photos]
+            everything.passed_over += pile.passed_over
         else:
             found.append((source, Path(source.name)))
+    if everything.remark:
+        say(everything.remark, aside=True)
+    if not found:
+        raise Failure("no_photos", f"There are no photos in {', '.join(map(str, sources))}.")
+    return found
+
+
+def _with_copies(
+    found: list[tuple[Path, Path]], draw: Path | None
+) -> Iterator[tuple[Path, Path | None]]:
+    """Yield each photo, and a path for its copy that is neither another's nor an original's."""
     if not draw:
         yield from ((file, None) for file, _ in found)
         return
@@ -90,32 +143,54 @@ def _photos(sources: list[Path], draw: Path | None) -> Iterator[tuple[Path, Path
     taken = {str(file.resolve()).lower() for file, _ in found}
     for file, name in found:
         stems = (name.stem if number == 1 else f"{name.stem}-{number}" for number in count(1))
-        copies = (draw / name.with_name(stem + COPY_SUFFIX) for stem in stems)
+        copies = (draw / name.with_name(stem + DRAWN_SUFFIX) for stem in stems)
         copy = next(each for each in copies if str(each.resolve()).lower() not in taken)
         taken.add(str(copy.resolve()).lower())
         yield file, copy
 
 
-def _identify(
-    remote: "Remote", options: dict[str, Any], file: Path, copy: Path | None
-) -> tuple[dict[str, Any], bytes | None]:
-    """Return what to report about one photo and, if it is to have a copy, that as a JPEG."""
+def _enrolled_label(remote: "Remote", label: str) -> str:
+    """Return a label as the server spells it, or as it is if the key may not look people up."""
+    from app.cli.client.remote import Refused
+
+    if not label.strip():
+        raise Failure("bad_label", "--person needs a label.")
+    try:
+        return str(remote.json("GET", f"/people/{quote(label, safe='')}")["label"])
+    except Refused as refusal:
+        if refusal.http_status == 403:
+            return label
+        if refusal.code == "person_not_found":
+            message = f"Nobody has the label {label}. `facecca people` lists the labels."
+            raise Failure(refusal.code, message) from None
+        raise
+
+
+def _identify(answers: "Answers", wanted: set[str], file: Path, copy: Path | None) -> _Result:
+    """Identify one photo, keep the faces that are wanted, and draw them if it is to have a copy."""
     from app.cli.client.remote import Refused
 
     try:
-        image = read_photo(file)
-        if not image:
-            raise UnusablePhoto("bad_image", "The file is empty.")
-        faces = remote.json("POST", "/identify", options=options, content=image)["faces"]
-        if copy:
+        found = answers.about(file)["faces"]
+        positions = [n for n, face in enumerate(found) if not wanted or face["label"] in wanted]
+        faces = [found[position] for position in positions]
+        if copy and (faces or not wanted):
             from app.photos.drawing import draw_faces
 
-            return {"photo": file, "faces": faces, "copy": copy}, draw_faces(image, faces)
+            drawing = draw_faces(read_photo(file), faces)
+            return _Result({"photo": file, "faces": faces, "copy": copy}, positions, drawing)
     except (ModelError, Refused) as error:
         if isinstance(error, Refused) and not error.blames_photo:
             raise
-        return {"photo": file, "code": error.code, "message": str(error)}, None
-    return {"photo": file, "faces": faces}, None
+        return _Result({"photo": file, "code": error.code, "message": str(error)}, [])
+    return _Result({"photo": file, "faces": faces}, positions)
+
+
+def _index(position: int, choice: str | None) -> int | None:
+    """A face's index in its photo, which the answer does not tell for --face center."""
+    if choice == "center":
+        return None
+    return int(choice) if choice and choice.isdigit() else position
 
 
 def _print_answer(answer: dict[str, Any]) -> None:

@@ -1,0 +1,1 @@
+"""Sorting a pile of unlabelled photos into people, for `facecca group`."""

@@ -1,0 +1,114 @@
+"""Measures `facecca group`: python -m benchmarks.grouping DATA [--simulate FACES]."""
+
+import argparse
+import csv
+import math
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from app.cli.local_engine import local_engine
+from app.photos.csv_cells import from_text
+from app.photos.folders import photos_in
+from app.settings import Settings
+from benchmarks.face_set import FaceSet
+from model.analysis import Analyser
+from model.calibration.view import View
+from model.recognition.grouping import PileFace, group_faces
+
+PEOPLE, STRANGERS = 80, 400
+SIMULATED_LIKENESS = 0.65  # between two faces of one person, about as in news photos
+
+
+def piles(data: Path) -> Iterator[tuple[str, dict[Path, Path]]]:
+    """Yield each pile's name, and whose each of its photos is."""
+    lfw = FaceSet.read(data / "lfw").first(PEOPLE)
+    known = {photo: photo.parent for photos in lfw.known.values() for photo in photos}
+    yield "lfw", known | {photo: photo for photo in lfw.strangers[:STRANGERS]}
+    yield "families", {photo: photo.parent for photo in photos_in(data / "families")}
+    young = photos_in(data / "utk/children") + photos_in(data / "utk/infants")
+    yield "utk, children and infants", {photo: photo for photo in young}
+
+
+def labels_of(photos: Iterable[Path]) -> dict[Path, str]:
+    """Run the command on a flat pile, and return the group of each photo's subject."""
+    with tempfile.TemporaryDirectory() as folder:
+        pile, out = Path(folder, "pile"), Path(folder, "out")
+        pile.mkdir()
+        originals = {f"{number}{photo.suffix}": photo for number, photo in enumerate(photos)}
+        for name, photo in originals.items():
+            (pile / name).symlink_to(photo.resolve())
+        command = Path(sys.executable).with_name("facecca")
+        subprocess.run([command, "group", pile, "--out", out], check=True, stdout=subprocess.PIPE)
+        with open(out / "groups.csv", encoding="utf-8-sig", newline="") as sheet:
+            rows = [
+                (originals[Path(from_text(row["path"])).name], row["label"], int(row["face"]))
+                for row in csv.DictReader(sheet)
+            ]
+    analyser = Analyser(local_engine(Settings()))
+    crowded = {photo for photo, _, face in rows if face}
+    subjects = {photo: _subject(analyser, photo) for photo in crowded}
+    return {photo: label for photo, label, face in rows if label and face == subjects.get(photo, 0)}
+
+
+def _subject(analyser: Analyser, photo: Path) -> int:
+    """The index of the face in the middle. The sets do not say who the bystanders are."""
+    faces = analyser.analyse(photo.read_bytes(), to_enrol=True)
+    middle = np.divide(faces[0].picture_size, 2)
+    return int(np.argmin([math.dist(face.box.centre, middle) for face in faces]))
+
+
+def report(name: str, people: list[Hashable], groups: list[tuple[Hashable, Hashable]]) -> None:
+    """`people` has each face's person, and `groups` the group and person of each grouped face."""
+    made, right = _pairs(group for group, _ in groups), _pairs(groups)
+    line = f"{name}: {len(people):,} faces, {made:,} pairs made, {made - right:,} wrong"
+    if made and (true := _pairs(people)):
+        line += f"; precision {right / made:.2%}, recall {right / true:.2%}"
+    print(line, flush=True)
+
+
+def _pairs(keys: Iterable[Hashable]) -> int:
+    return sum(count * (count - 1) // 2 for count in Counter(keys).values())
+
+
+def simulate(view: View, count: int) -> None:
+    """Time the clustering alone, on random embeddings of a few frequent people and many rare."""
+    random, population = np.random.default_rng(0), view.population
+    people = (count ** random.random(count)).astype(int).tolist()
+
+    def faces() -> Iterator[PileFace]:
+        for photo, person in enumerate(people):
+            own = np.random.default_rng([1, person]).normal(size=population.mean.shape)
+            noise = random.normal(size=own.shape)
+            matrix = SIMULATED_LIKENESS**0.5 * own + (1 - SIMULATED_LIKENESS) ** 0.5 * noise
+            matrix *= population.length / np.linalg.norm(matrix)
+            yield PileFace(photo, population.mean + matrix, poor=False, damaged=False)
+
+    start = time.process_time()
+    groups = group_faces(view, faces())
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    report("simulated", people, [(n, people[i]) for n, each in enumerate(groups) for i in each])
+    print(f"{seconds:.0f} s of one core; the process peaked at {peak >> 10} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?", help="holds lfw, families and utk")
+    parser.add_argument("--simulate", type=int, default=50_000, metavar="FACES", help="0 for none")
+    arguments = parser.parse_args()
+    if arguments.simulate:
+        simulate(local_engine(Settings()).views[0], arguments.simulate)
+    for name, people in piles(arguments.data) if arguments.data else ():
+        grouped = [(label, people[photo]) for photo, label in labels_of(people).items()]
+        report(name, list(people.values()), list(grouped))
+
+
+if __name__ == "__main__":
+    main()
