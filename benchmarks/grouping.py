@@ -47,7 +47,7 @@ def labels_of(photos: Iterable[Path]) -> dict[Path, str]:
             (pile / name).symlink_to(photo.resolve())
         command = Path(sys.executable).with_name("facecca")
         subprocess.run([command, "group", pile, "--out", out], check=True, stdout=subprocess.PIPE)
-        with open(out / "groups.csv", encoding="utf-8-sig", newline="") as sheet:
+        with (out / "groups.csv").open(encoding="utf-8-sig", newline="") as sheet:
             rows = [
                 (originals[Path(from_text(row["path"])).name], row["label"], int(row["face"]))
                 for row in csv.DictReader(sheet)

@@ -142,9 +142,14 @@ class _Groups:
         """Move the smaller group into the larger, and return that."""
         gone, kept = sorted((one, other), key=lambda group: len(self.members[group]))
         weights = self._weights[kept], self._weights[gone]
+        if likeness >= BURST_LIKENESS:  # its faces share evenly in the one weight
+            share = len(self.members[gone]) / (len(self.members[gone]) + len(self.members[kept]))
+            self._weights[kept] = max(weights)
+        else:
+            share = weights[1] / sum(weights)
+            self._weights[kept] = sum(weights)
         for means in self._identity, self._damage, self._penalties:
-            means[kept] += (means[gone] - means[kept]) * (weights[1] / sum(weights))
-        self._weights[kept] = max(weights) if likeness >= BURST_LIKENESS else sum(weights)
+            means[kept] += share * (means[gone] - means[kept])
         self._damaged[kept] &= self._damaged[gone]
         self._photos[kept] |= self._photos[gone]
         self._photos[gone].clear()
