@@ -1,13 +1,14 @@
 """Sorts unlabelled faces into people, by average-linkage clustering of their calibrated likeness.
 
-Two groups merge when their faces are alike on average, so one ambiguous face cannot chain two
-people together. Likeness is nearly linear in each face's features, so a group is kept as their
-mean, and memory grows only with the number of faces.
+Two groups merge when their faces are alike on average and at the median, so one ambiguous face
+cannot chain two people together. Likeness is nearly linear in each face's features, so a group is
+kept as their mean, and memory grows only with the number of faces.
 """
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,9 @@ BURST_LIKENESS = 0.85  # faces this alike are from one moment, and together weig
 # Groups that appear in photos together are different people. Large ones may share this much of the
 # smaller one's photos, which allows for mirrors and collages.
 MAX_SHARED_PHOTOS = 0.05
+# A face that is like two people can lift a small group's average, so the median face must come
+# this close to the threshold too. It is taken from a sample of at most so many.
+MEDIAN_SLACK, MEDIAN_SAMPLE = 0.1, 32
 SHORTLIST_SIZE, NEIGHBOURS = 64, 8  # for a group in each round: compared in full, then queued
 FACES_PER_BLOCK, PAIRS_PER_BLOCK = 256, 2**23  # these bound the memory
 
@@ -117,7 +121,7 @@ class _Groups:
                 continue
             if queue and likeness < -queue[0][0]:  # one of them has grown since it was queued
                 heapq.heappush(queue, (-likeness, one, other))
-            elif self._may_merge(one, other):
+            elif self._may_merge(one, other, threshold):
                 grown.add(self._join(one, other, likeness))
         return sorted(grown & self.members.keys())
 
@@ -132,11 +136,20 @@ class _Groups:
         penalties = self._penalties[group] + self._penalties[others]
         return np.asarray(self._projection.likeness(one, rest)[0] - penalties)
 
-    def _may_merge(self, one: int, other: int) -> bool:
+    def _may_merge(self, one: int, other: int, threshold: float) -> bool:
         if self._damaged[one] and self._damaged[other]:  # they are alike for their damage
             return False
         photos = self._photos[one], self._photos[other]
-        return len(photos[0] & photos[1]) <= MAX_SHARED_PHOTOS * min(map(len, photos))
+        if len(photos[0] & photos[1]) > MAX_SHARED_PHOTOS * min(map(len, photos)):
+            return False
+        lower = min(self._median_cosine(one, other), self._median_cosine(other, one))
+        return bool(lower - self._penalties[[one, other]].sum() >= threshold - MEDIAN_SLACK)
+
+    def _median_cosine(self, group: int, other: int) -> float:
+        """The lower median of the cosines between a group's faces and another group."""
+        members = self.members[group]
+        sample = members[:: len(members) // MEDIAN_SAMPLE + 1]
+        return float(median_low(self._faces[sample] @ self._identity[other]))
 
     def _join(self, one: int, other: int, likeness: float) -> int:
         """Move the smaller group into the larger, and return that."""

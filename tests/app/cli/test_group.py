@@ -23,7 +23,7 @@ def sort(tmp_path):
         arguments = "group", out.parent, "--out", out, "--json", *options
         done = facecca(*arguments, engine="deep", models=models(), forked=True)
         assert "Traceback" not in done.stderr
-        with open(out / "groups.csv", encoding="utf-8-sig", newline="") as sheet:
+        with (out / "groups.csv").open(encoding="utf-8-sig", newline="") as sheet:
             rows = [tuple(row) for row in csv.reader(sheet)]
         return json.loads(done.stdout) | {"status": done.returncode}, rows
 

@@ -16,7 +16,7 @@ FORMULA = "=Zoë+1"
 
 
 def rows_of(file):
-    with open(file, encoding="utf-8-sig", newline="") as sheet:
+    with file.open(encoding="utf-8-sig", newline="") as sheet:
         return list(csv.DictReader(sheet))
 
 
