@@ -1,5 +1,6 @@
 """Every setting, read from `FACECCA_<NAME>` unless the command line gives it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,6 @@ from pydantic import (
     FilePath,
     PositiveFloat,
     PositiveInt,
-    StringConstraints,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -29,11 +29,21 @@ def _network(value: Any) -> Any:
     return parse_network_choice(value) if isinstance(value, str) else value
 
 
+def _key(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", key := text.strip()):
+        raise ValueError("A key is ASCII letters, digits and signs, with no spaces")
+    return key
+
+
+def _prefix(path: str) -> str:
+    if not re.fullmatch(r"(/[!-~]*)?", path):
+        raise ValueError("It must be a path such as /faces, in ASCII and with no spaces")
+    return path.rstrip("/")
+
+
 _Folder = Annotated[Path, AfterValidator(Path.expanduser)]
-_Key = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]+$")]
-_Prefix = Annotated[
-    str, Field(pattern=r"^(/[!-~]*)?$"), AfterValidator(lambda path: path.rstrip("/"))
-]
+_Key = Annotated[str, AfterValidator(_key)]
+_Prefix = Annotated[str, AfterValidator(_prefix)]
 
 
 class Settings(BaseSettings):

@@ -8,11 +8,10 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
 from app.api.auth.keys import Role
-from app.api.body import limit_body
+from app.api.body import limit_body, max_json_bytes
 from app.api.errors import ApiError, busy
 from app.api.key_check import KeyCheck, answer_for
 from app.api.request import ApiRequest, AppContext
-from app.resources import MEGABYTE
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -44,7 +43,7 @@ class AuthenticatedRoute(KeyCheck, APIRoute):
                 with context.upload_budget.track(request.receive) as upload:
                     request = ApiRequest(request, upload, grant, gallery)
                     if self.body_field:
-                        limit_body(request, MEGABYTE + 6 * context.settings.max_metadata_bytes)
+                        limit_body(request, max_json_bytes(context.settings))
                     try:
                         return await handle(request)
                     finally:

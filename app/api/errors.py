@@ -15,6 +15,7 @@ from app.error_codes import STATUSES
 from app.resources import MEGABYTE
 from app.service import errors as service_errors
 from model import errors as model_errors
+from model.options import FACE_CHOICE_PATTERN
 from storage import errors as storage_errors
 
 Form = TypeVar("Form", bound=BaseModel)
@@ -101,4 +102,6 @@ def _describe(problem: Mapping[str, Any]) -> str:
     name = ".".join(str(step)[:64] for step in problem["loc"][1:])
     if not name:
         return "The body must be a JSON object, sent with Content-Type: application/json."
+    if problem.get("ctx", {}).get("pattern") == FACE_CHOICE_PATTERN:
+        return f"`{name}` must be auto, largest, center or an index, 0 being the largest face."
     return f"`{name}`: {problem['msg']}."

@@ -12,6 +12,7 @@ from model.options import FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, DetectOptions,
 BINARY = {"type": "string", "format": "binary"}
 
 File = Annotated[bytes, WithJsonSchema(BINARY)]
+Base64 = Annotated[str, Field(description="A file in base64, plain or as a data URL.")]
 Top = Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")]
 Rate = Annotated[
     float | None,
@@ -75,6 +76,24 @@ class VerifyForm(Input):
     label: str = Field(default="", max_length=1024, description="...an enrolled person.")
 
 
+class EnrolJson(Input):
+    label: str | list[str] = Field(description="One label for all the images, or one for each.")
+    images: list[Base64]
+    metadata: dict[str, Any] | list[dict[str, Any]] = Field(
+        default_factory=dict, description=EnrolForm.model_fields["metadata"].description
+    )
+
+
+class ImageJson(Input):
+    image: Base64
+
+
+class VerifyJson(Input):
+    image: Base64
+    other: Base64 = Field(default="", description="A second photo to compare with, or else...")
+    label: str = Field(default="", description="...an enrolled person.")
+
+
 class PersonChange(Input):
     label: str | None = Field(default=None, description="A new label.")
     metadata: dict[str, Any] | None = Field(
@@ -94,11 +113,15 @@ class KeyRequest(Input):
     liveness: bool = Field(default=False, description="Check every face that the key sends.")
 
 
-def takes(form: type[Input] | None = None, *, whole: str | None = None) -> dict[str, Any]:
-    """Describe for OpenAPI a body that the route reads: a form, a file of type `whole`, or both."""
-    content: dict[str, Any] = {}
-    if form:
-        content["multipart/form-data"] = {"schema": form.model_json_schema()}
+def takes(
+    form: type[Input] | None = None, json: type[Input] | None = None, *, whole: str | None = None
+) -> dict[str, Any]:
+    """Describe for OpenAPI the bodies that a route reads: a form, JSON, a file of type `whole`."""
+    content: dict[str, Any] = {
+        media_type: {"schema": model.model_json_schema()}
+        for media_type, model in {"multipart/form-data": form, "application/json": json}.items()
+        if model
+    }
     if form is EnrolForm:  # or the docs page would join several values with commas
         repeated = {name: {"style": "form", "explode": True} for name in ("label", "metadata")}
         content["multipart/form-data"]["encoding"] = repeated

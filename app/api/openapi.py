@@ -50,6 +50,7 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
         operation["operationId"] = route.name
         operation["responses"].pop("422", None)  # FastAPI's own shape, which is never sent
         _describe_files_as_bytes(operation)
+        _name_bodies(operation, components["schemas"])
         operation["responses"]["default"] = ERROR_RESPONSE
         if isinstance(route, AuthenticatedRoute):
             operation["security"] = [{scheme: []} for scheme in SECURITY_SCHEMES]
@@ -57,6 +58,14 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
             if route.takes_gallery:
                 operation["parameters"] = [GALLERY_PARAMETER, *operation.get("parameters", [])]
     return document
+
+
+def _name_bodies(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """Move each form's schema to the components, so that a generated class has its plain name."""
+    for media in operation.get("requestBody", {}).get("content", {}).values():
+        if name := media["schema"].get("title"):
+            schemas[name] = media["schema"]
+            media["schema"] = {"$ref": f"#/components/schemas/{name}"}
 
 
 def _describe_files_as_bytes(operation: dict[str, Any]) -> None:

@@ -21,6 +21,7 @@ from app.service.service import Service
 from app.settings import Settings
 from model.face import Face
 from model.options import DetectOptions
+from model.views.liveness import ADVICE
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -100,10 +101,13 @@ class Caller(HTTPConnection):
         self.context.metrics.count_faces("identify", (f.reason or "match" for f in answer.faces))
         return answer
 
-    async def verify(self, face: Face, compare: Callable[[Face], Verification]) -> Verification:
-        """Compare a face with someone, and count the outcome."""
-        answer = await self.run_io(compare, face)
-        outcome = "match" if answer.match else face.liveness_failure or "no_match"
+    async def verify(
+        self, faces: list[Face], compare: Callable[[list[Face]], Verification]
+    ) -> Verification:
+        """Compare a photo's faces with someone, and count the outcome."""
+        answer = await self.run_io(compare, faces)
+        failure = answer.reason if answer.reason in ADVICE else "no_match"
+        outcome = "match" if answer.match else str(failure)
         self.context.metrics.count_faces("verify", [outcome])
         return answer
 

@@ -25,6 +25,7 @@ class Error(Schema):
     boxes: list[Box] = Field(
         default=[], description="The faces found, largest first, if none of them could be used."
     )
+    photo: str | None = Field(default=None, description="The field at fault, such as `other`.")
     rejected: list[Rejected] = Field(default=[], description="From `/enroll`: why each failed.")
     enrolled: list[Enrolled] = Field(default=[], description="From `/enroll`, and always empty.")
     model: ModelSummary | None = Field(default=None, description="From `/enroll`.")

@@ -1,6 +1,5 @@
 """Reads keys, options and images as CompreFace takes them, and words errors as it does."""
 
-import base64
 import re
 from typing import Any
 
@@ -13,6 +12,7 @@ from app.api.authenticated_route import AuthenticatedRoute
 from app.api.body import is_multipart, limit_body, read_form
 from app.api.errors import ApiError, invalid, validated
 from app.api.request import ApiRequest
+from app.api.uploads.base64_files import from_base64
 from app.compreface.native_options import check_unused_body, refuse_native_options
 from app.resources import MEGABYTE
 from model.options import DetectOptions
@@ -134,7 +134,7 @@ def text_field(body: Any, name: str) -> str:
 
 
 def _from_base64(text: str) -> bytes:
-    try:  # with or without line breaks, and the `data:...,` that a browser puts in front
-        return base64.b64decode("".join(text.rpartition(",")[2].split()), validate=True)
+    try:
+        return from_base64(text.encode())
     except ValueError:
         raise ApiError("bad_base64", "The image is not valid base64.") from None

@@ -64,7 +64,7 @@ async def verify(request: ApiRequest) -> Json:
     detection = replace(options.detection(request), required=True)
     faces = await request.analyse(target, detection)
     [reference] = await request.analyse(source, replace(detection, face="only"))
-    verify = partial(request.gallery.verify_photo, other=reference)
+    verify = partial(request.gallery.verify_photo, others=[reference])
     comparison = {
         "source_image_face": _face(request, reference, options),
         "face_matches": [await _verified(request, face, verify, options) for face in faces],
@@ -84,9 +84,9 @@ def _subjects(face: Identified, threshold: float) -> list[Json]:
 
 
 async def _verified(
-    request: ApiRequest, face: Face, verify: Callable[[Face], Verification], options: Options
+    request: ApiRequest, face: Face, verify: Callable[[list[Face]], Verification], options: Options
 ) -> Json:
-    verdict = await request.verify(face, verify)
+    verdict = await request.verify([face], verify)
     score = similarity(verdict.score, verdict.threshold, verdict.match)
     return _face(request, face, options) | {"similarity": score}
 

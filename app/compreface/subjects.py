@@ -19,7 +19,7 @@ from app.compreface.dialect import (
 from app.service.enrolment import Photo
 from app.service.errors import NotFound
 from app.service.gallery import Gallery
-from app.service.labels import normalise
+from app.service.labels import trimmed
 from app.service.results import Page, StoredFace
 
 SUBJECTS, FACES = "/api/v1/recognition/subjects", "/api/v1/recognition/faces"
@@ -46,7 +46,7 @@ async def add_subject(request: ApiRequest) -> Json:
 @router.put(SUBJECTS + "/{subject}")
 @allow("manage")
 async def rename_subject(request: ApiRequest, subject: str) -> Json:
-    wanted = normalise(text_field(await read_json(request), "subject"))
+    wanted = trimmed(text_field(await read_json(request), "subject"))
 
     def rename(gallery: Gallery) -> bool:
         old, taken = _label(gallery, subject), _label(gallery, wanted)
@@ -121,7 +121,7 @@ async def list_examples(request: ApiRequest) -> Json:
 @allow("manage")
 async def delete_examples_of_subject(request: ApiRequest) -> Json:
     """Delete a subject's faces and name, as Double Take has no other way to forget a person."""
-    if not (subject := normalise(read_options(request).subject or "")):
+    if not (subject := trimmed(read_options(request).subject or "")):
         raise invalid("Name the `subject` whose examples are to be deleted.")
 
     def forget(gallery: Gallery) -> list[StoredFace]:

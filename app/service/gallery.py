@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from typing import IO, TypeVar
 
 from app.service import backup, enrolment, health, matching, restore
 from app.service.enrolment import Prepared
 from app.service.labels import Metadata, valid_metadata
+from app.service.matching import Comparison
 from app.service.results import (
     Audit,
     Enrolment,
@@ -28,7 +30,6 @@ from app.settings import Settings
 from model.analysis import Analyser
 from model.face import Face
 from model.options import DetectOptions
-from model.recognition.results import Verdict
 from model.timing import stage
 
 T = TypeVar("T")
@@ -112,31 +113,41 @@ class Gallery:
 
         return VisitFollower(current, analyser, options, clip=clip)
 
-    def verify_photo(self, face: Face, other: Face, rate: float | None = None) -> Verification:
-        """Compare a face with the face of another photo."""
-        return self._verify(face, rate, lambda at, rate: at.recogniser.compare(face, other, rate))
+    def verify_photo(
+        self, faces: Sequence[Face], others: Sequence[Face], rate: float | None = None
+    ) -> Verification:
+        """Compare the faces of two photos, and answer for the best pair."""
+
+        def compare(snapshot: Snapshot, rate: float) -> Iterator[Comparison]:
+            for face, other in product(faces, others):
+                verdict = snapshot.recogniser.compare(face, other, rate, len(faces) * len(others))
+                yield Comparison(verdict, face.box, other.box)
+
+        return self._verify(compare, rate)
 
     def verify_person(
-        self, face: Face, label: str, rate: float | None = None, *, conceal: bool = False
+        self, faces: Sequence[Face], label: str, rate: float | None = None, *, conceal: bool = False
     ) -> Verification:
-        """Compare a face with an enrolled person. `conceal` hides whether the label is enrolled."""
+        """Look for a person among a photo's faces. `conceal` hides whether they are enrolled."""
+        verify = matching.verify_claim if conceal else matching.verify_label
 
-        def verdict(snapshot: Snapshot, rate: float) -> Verdict:
-            if conceal:
-                return matching.verify_claim(snapshot, face, label, rate)
-            person = matching.faces_of(snapshot, snapshot.directory.person(label))
-            return snapshot.recogniser.verify(face, person, rate)
+        def compare(snapshot: Snapshot, rate: float) -> Iterator[Comparison]:
+            for face in faces:
+                yield Comparison(verify(snapshot, face, label, rate, len(faces)), face.box)
 
-        return self._verify(face, rate, verdict)
+        return self._verify(compare, rate)
 
-    def verify_face(self, face: Face, face_id: str) -> Verification:
-        """Compare a face with one stored face."""
+    def verify_face(self, faces: Sequence[Face], face_id: str) -> Verification:
+        """Look for one stored face's person among a photo's faces."""
 
-        def verdict(snapshot: Snapshot, rate: float) -> Verdict:
+        def compare(snapshot: Snapshot, rate: float) -> Iterator[Comparison]:
             stored = matching.faces_of(snapshot, *snapshot.directory.face(face_id))
-            return snapshot.recogniser.verify(face, stored, rate)
+            for face in faces:
+                yield Comparison(
+                    snapshot.recogniser.verify(face, stored, rate, len(faces)), face.box
+                )
 
-        return self._verify(face, None, verdict)
+        return self._verify(compare, None)
 
     # People
 
@@ -242,13 +253,14 @@ class Gallery:
         return self._summary(self._write(edit)[1])
 
     def _verify(
-        self, face: Face, rate: float | None, compare: Callable[[Snapshot, float], Verdict]
+        self, compare: Callable[[Snapshot, float], Iterator[Comparison]], rate: float | None
     ) -> Verification:
         snapshot = self._current()
         model = self._summary(snapshot, rate)
         with stage("match"):
-            verdict = compare(snapshot, model.false_match_rate)
-        return Verification(**vars(verdict), box=face.box, model=model)
+            comparisons = compare(snapshot, model.false_match_rate)
+            verdict, box, other_box = max(comparisons, key=lambda each: each.verdict.score)
+        return Verification(**vars(verdict), box=box, other_box=other_box, model=model)
 
     def _current(self) -> Snapshot:
         snapshot = self._manager.current()

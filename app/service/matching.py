@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from app.service.errors import Conflict, NotFound
 from app.service.results import (
@@ -14,6 +15,9 @@ from app.service.results import (
     ModelSummary,
 )
 from app.service.state.snapshot import Snapshot
+from model.box import Box
+from model.detection.selection import MIN_AREA_RATIO
+from model.errors import UnusablePhoto
 from model.face import Face
 from model.recognition.audit import audit
 from model.recognition.person import Person
@@ -21,6 +25,14 @@ from model.recognition.recogniser import why_not
 from model.recognition.results import Verdict
 from model.timing import stage
 from storage.records import PersonRecord
+
+
+class Comparison(NamedTuple):
+    """A verdict, and the faces that it is about."""
+
+    verdict: Verdict
+    box: Box
+    other_box: Box | None = None
 
 
 def identify(
@@ -50,7 +62,31 @@ def identify(
     return Identification(identified, threshold, model)
 
 
-def verify_claim(snapshot: Snapshot, face: Face, label: str, rate: float) -> Verdict:
+def portrait_and_rest(faces: list[Face], others: list[Face]) -> tuple[list[Face], list[Face]]:
+    """Narrow one of two photos to its subject, who is to be looked for in the other.
+
+    Both lists are largest first. Two groups are refused, since a shared bystander would match.
+    """
+    if len(faces) == 1 or len(others) == 1:
+        return faces, others
+    if faces[0].box.area >= MIN_AREA_RATIO * faces[1].box.area:
+        return faces[:1], others
+    if others[0].box.area >= MIN_AREA_RATIO * others[1].box.area:
+        return faces, others[:1]
+    raise UnusablePhoto(
+        "multiple_faces",
+        f"The picture has {len(faces)} faces, and the other has {len(others)}. Say whom to look "
+        "for with face=<index>, 0 being the largest, or send a portrait as one of the two.",
+        [face.box for face in faces],
+    )
+
+
+def verify_label(snapshot: Snapshot, face: Face, label: str, rate: float, chances: int) -> Verdict:
+    person = faces_of(snapshot, snapshot.directory.person(label))
+    return snapshot.recogniser.verify(face, person, rate, chances)
+
+
+def verify_claim(snapshot: Snapshot, face: Face, label: str, rate: float, chances: int) -> Verdict:
     """Verify against a label in such a way that no match and no such person look the same."""
     try:
         person, enrolled = faces_of(snapshot, snapshot.directory.person(label)), True
@@ -58,7 +94,7 @@ def verify_claim(snapshot: Snapshot, face: Face, label: str, rate: float) -> Ver
         # The face is still compared, with itself, so that the answer takes as long.
         views = snapshot.recogniser.views_of(face)
         person, enrolled = Person("", {name: view[None] for name, view in views.items()}), False
-    verdict = snapshot.recogniser.verify(face, person, rate)
+    verdict = snapshot.recogniser.verify(face, person, rate, chances)
     if verdict.match and enrolled:
         return verdict
     return replace(verdict, match=False, score=0.0, reason=why_not(face))

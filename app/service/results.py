@@ -156,7 +156,8 @@ class Identification:
 
 @dataclass(frozen=True)
 class Verification(Verdict):
-    box: Box
+    box: Annotated[Box, Field(description="The face of `image` that the verdict is about.")]
+    other_box: Annotated[Box | None, Field(description="That of `other`, if it was sent.")]
     model: ModelSummary
 
 

@@ -85,16 +85,23 @@ class Recogniser:
             for match in matches
         ]
 
-    def verify(self, face: Face, person: Person, rate: float | None = None) -> Verdict:
-        """Say whether a face is this one person's."""
+    def verify(
+        self, face: Face, person: Person, rate: float | None = None, chances: int = 1
+    ) -> Verdict:
+        """Say whether a face is this one person's.
+
+        `chances` is the number of comparisons in the request, which share the rate between them.
+        """
         views = self.views_of(face)
         nearest = self.rank(views, VERIFY_NEIGHBOURS, without=person.id)
         people = [person, *(self.people[each.person] for each in nearest)]
         score = float(Scorer(self.rule, people).scores([views])[0, 0])
-        return _verdict(score, self.rule.threshold(self._checked(rate), people=1), face)
+        return _verdict(score, self.rule.threshold(self._checked(rate) / chances, people=1), face)
 
-    def compare(self, face: Face, other: Face, rate: float | None = None) -> Verdict:
-        """Say whether two faces are one person's.
+    def compare(
+        self, face: Face, other: Face, rate: float | None = None, chances: int = 1
+    ) -> Verdict:
+        """Say whether two faces are one person's. `chances` is as in `verify`.
 
         The gallery says nothing of their cameras, so the other face is a gallery of its own.
         """
@@ -103,7 +110,8 @@ class Recogniser:
         alone = Blend([WeightedView(view, 1, view.untrained.centred_on(matrix))], None)
         rule = ScoringRule([alone], 1, self.engine.default_rate)
         score = Scorer(rule, [Person("", {view.name: matrix[None]})]).scores([face.views]).item()
-        return _verdict(score, rule.threshold(self._checked(rate), people=1), face, other)
+        threshold = rule.threshold(self._checked(rate) / chances, people=1)
+        return _verdict(score, threshold, face, other)
 
     def rank(self, views: Views, top: int, *, without: str | None = None) -> list[Ranked]:
         """The people most like a face, best first, as if the id `without` were not enrolled."""

@@ -8,7 +8,7 @@ from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from app.api.body import is_multipart, read_file, read_parts
+from app.api.body import read_parts
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.service.visit_results import Visits
@@ -35,17 +35,14 @@ class ClipReader:
 
     async def visits(self) -> Visits:
         request = self._request
-        if is_multipart(request):
-            await self._read_form()
-        else:
-            await self._see_video(await read_file(request, USAGE))
+        await self._read_form()
         await request.run_io(self._follower.refresh)
         return await request.run_clip(self._follower.visits)
 
     async def _read_form(self) -> None:
         """See each image as it arrives, so that together they may be larger than memory."""
         request, video, images = self._request, b"", 0
-        async for part in read_parts(request):
+        async for part in read_parts(request, whole="video"):
             if part.name not in ("video", "images"):
                 raise invalid(f"There is no field `{part.name[:64]}` here. {USAGE}")
             if not (part.data or part.filename):  # a browser sends an empty part for no file
@@ -56,7 +53,7 @@ class ClipReader:
                 video = part.data
             else:
                 await self._see_image(part.data, images)
-                request.upload.hold(request.upload.held - len(part.data))
+                request.upload.release(len(part.data))
                 images += 1
         if video:
             await self._see_video(video)

@@ -11,7 +11,7 @@ from itertools import cycle
 
 from pydantic_core import from_json
 
-from app.api.body import read_parts
+from app.api.body import MAX_ESCAPED_BYTES, read_parts
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.api.uploads.multipart import Part
@@ -22,15 +22,14 @@ from model.options import DetectOptions
 
 KEPT_BYTES_PER_PHOTO = 32 * 1024  # its crop and views, until the change is made
 MAX_LABEL_BYTES = 1024
-MAX_ESCAPED_BYTES = 6  # what JSON may spend on one byte, as in \u0041
 
 
 async def enrol(request: ApiRequest, options: DetectOptions) -> Enrolment:
-    request.upload.remedy = "To send more, use a form, and put each `label` before its images."
+    request.upload.remedy = "To send more, put each `label` before its images."
     form, prepared = _Form(request), []
     async for photo in form.photos():
         prepared.append(await request.prepare(photo, options))
-        request.upload.hold(request.upload.held - max(len(photo.data) - KEPT_BYTES_PER_PHOTO, 0))
+        request.upload.release(max(len(photo.data) - KEPT_BYTES_PER_PHOTO, 0))
     return await request.run_bulk(lambda: request.gallery.enrol(prepared, form.metadata_by_label()))
 
 

@@ -1,5 +1,7 @@
 """Routes that take photos: enrol, identify, verify and detect."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -7,19 +9,32 @@ from fastapi import APIRouter
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.body import is_multipart, read_file, read_form
-from app.api.errors import ApiError, invalid, validated
-from app.api.inputs import DetectQuery, EnrolForm, ImageForm, Rate, Top, VerifyForm, takes
+from app.api.body import read_form
+from app.api.errors import ApiError, invalid, translate, validated
+from app.api.inputs import (
+    DetectQuery,
+    EnrolForm,
+    EnrolJson,
+    ImageForm,
+    ImageJson,
+    Rate,
+    Top,
+    VerifyForm,
+    VerifyJson,
+    takes,
+)
 from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
+from app.service.matching import portrait_and_rest
 from app.service.results import Enrolment, Identification, Verification
+from model.errors import ModelError
 
 LIMIT_CODES = {"image_too_large", "too_many_faces", "person_full"}
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 
 
-@router.post("/enroll", status_code=201, openapi_extra=takes(EnrolForm))
+@router.post("/enroll", status_code=201, openapi_extra=takes(EnrolForm, EnrolJson))
 @allow("manage")
 async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
     """Add one face from each image. The answer comes once they are on disk and learned.
@@ -41,7 +56,7 @@ async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
     return enrolment
 
 
-@router.post("/identify", openapi_extra=takes(ImageForm, whole="image/*"))
+@router.post("/identify", openapi_extra=takes(ImageForm, ImageJson, whole="image/*"))
 @allow("identify")
 async def identify(
     request: ApiRequest,
@@ -57,13 +72,14 @@ async def identify(
     return await request.identify(await request.analyse(await _image(request), options), top, rate)
 
 
-@router.post("/verify", openapi_extra=takes(VerifyForm))
+@router.post("/verify", openapi_extra=takes(VerifyForm, VerifyJson))
 @allow("identify")
 async def verify(
     request: ApiRequest, options: DetectQuery, false_match_rate: Rate = None
 ) -> Verification:
-    """Tell whether the face in `image` is the one in `other`, or the person enrolled as `label`.
+    """Tell whether `image` shows the person in `other`, or the person enrolled as `label`.
 
+    Either photo may be a group or an ID card: `box` and `other_box` say which faces are most alike.
     For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
     Liveness is checked on `image`, never on `other`.
     """
@@ -71,21 +87,24 @@ async def verify(
     form = validated(VerifyForm, await read_form(request, files=2))
     if bool(form.other) == bool(form.label):
         raise invalid("Send `image` with either `other` or `label`.")
-    options = replace(options, face="auto" if options.face is None else options.face, required=True)
-    [face], gallery = await request.analyse(form.image, options), request.gallery
+    options, gallery = replace(options, required=True), request.gallery
+    with _about("image"):
+        faces = await request.analyse(form.image, options)
     if form.label:
         conceal = not request.grant.allows("manage")
         compare = partial(gallery.verify_person, label=form.label, rate=rate, conceal=conceal)
-    else:
-        # An index and the liveness check are for `image` alone, since `other` may be an ID card.
-        choice = "auto" if isinstance(options.face, int) else options.face
-        [other] = await request.analyse(form.other, replace(options, face=choice, liveness=False))
-        compare = partial(gallery.verify_photo, other=other, rate=rate)
-    return await request.verify(face, compare)
+        return await request.verify(faces, compare)
+    # Liveness, `auto` and an index are for `image` alone, since `other` may be an ID card.
+    choice = options.face if options.face in ("largest", "center") else None
+    with _about("other"):
+        others = await request.analyse(form.other, replace(options, face=choice, liveness=False))
+    with _about("image"):
+        faces, others = portrait_and_rest(faces, others)
+    return await request.verify(faces, partial(gallery.verify_photo, others=others, rate=rate))
 
 
-@router.post("/detect", openapi_extra=takes(ImageForm, whole="image/*"))
-@allow("identify", gallery=False)
+@router.post("/detect", openapi_extra=takes(ImageForm, ImageJson, whole="image/*"))
+@allow("identify")
 async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedFaces:
     """Find a photo's faces, largest first, and rate how good each is for recognition."""
     faces = [
@@ -103,6 +122,14 @@ async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedF
 
 
 async def _image(request: ApiRequest) -> bytes:
-    if is_multipart(request):
-        return validated(ImageForm, await read_form(request, files=1)).image
-    return await read_file(request, "Send a photo as the form field `image`, or as the whole body.")
+    return validated(ImageForm, await read_form(request, files=1, whole="image")).image
+
+
+@contextmanager
+def _about(photo: str) -> Iterator[None]:
+    """Make an error say which of two photos it means."""
+    try:
+        yield
+    except ModelError as error:
+        answer = translate(error)
+        raise ApiError(answer.code, f"`{photo}`: {error}", **answer.details, photo=photo) from None

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.inputs import DetectQuery, File, Input, Rate, takes
+from app.api.inputs import Base64, DetectQuery, File, Input, Rate, takes
 from app.api.request import ApiRequest
 from app.api.routes.clip_reader import ClipReader
 from app.api.streams import session
@@ -34,7 +34,12 @@ class ClipForm(Input):
     images: list[File] = Field(default=[], description="...its frames, in order.")
 
 
-@router.post("/visits", openapi_extra=takes(ClipForm, whole="application/octet-stream"))
+class ClipJson(Input):
+    video: Base64 = Field(default="", description="A clip, or else...")
+    images: list[Base64] = Field(default=[], description="...its frames, in order.")
+
+
+@router.post("/visits", openapi_extra=takes(ClipForm, ClipJson, whole="application/octet-stream"))
 @allow("identify")
 async def visits(
     request: ApiRequest,

@@ -95,6 +95,10 @@ class Upload:
         self._budget.free -= size - self.held
         self.held = size
 
+    def release(self, size: int) -> None:
+        """Declare that the request keeps so many bytes fewer."""
+        self.hold(self.held - size)
+
     def drop(self) -> None:
         if self._waiting and not self._waiting[1].expired():
             self._waiting[1].reschedule(0)

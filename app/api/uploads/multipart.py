@@ -14,12 +14,20 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from app.api.errors import ApiError, too_large
 
+FILE_FIELDS = ("image", "other", "images", "video")
+
 
 @dataclass(frozen=True)
 class Part:
     name: str
     filename: str | None
     data: bytes
+
+
+def file_too_large(name: str, limit: int) -> ApiError:
+    error = too_large(f"A file in `{name[:64]}`", limit, "Send a smaller copy.")
+    error.details["photo"] = name[:64]
+    return error
 
 
 async def parse_parts(
@@ -65,13 +73,16 @@ class _Collector:
     def on_part_data(self, chunk: bytes, start: int, end: int) -> None:
         self._data.write(memoryview(chunk)[start:end])
         if self._data.tell() > self._max_part_bytes:
-            raise too_large("A file", self._max_part_bytes, "Send a smaller copy.")
+            raise file_too_large(self._option(b"name") or "", self._max_part_bytes)
 
     def on_part_end(self) -> None:
-        options = parse_options_header(self._disposition)[1]
-        text = {key: value.decode(errors="replace") for key, value in options.items()}
-        self.parts.append(Part(text.get(b"name", ""), text.get(b"filename"), self._data.getvalue()))
+        name, filename = self._option(b"name") or "", self._option(b"filename")
+        self.parts.append(Part(name, filename, self._data.getvalue()))
         self._disposition, self._data = b"", io.BytesIO()
 
     def on_end(self) -> None:
         self.ended = True
+
+    def _option(self, key: bytes) -> str | None:
+        value = parse_options_header(self._disposition)[1].get(key)
+        return None if value is None else value.decode(errors="replace")

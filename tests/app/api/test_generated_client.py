@@ -1,5 +1,6 @@
 """Every route, through a client that openapi-python-client generates from a running server."""
 
+import base64
 import importlib
 import io
 import subprocess
@@ -67,16 +68,16 @@ def test_every_route_can_be_called(api):
     assert api("show_own_key").role == "owner"
     api("revoke_key", made.id, status=204)
 
-    form = models.EnrollEnrolForm(["Ada", "Grâce H"], [file(ADA), file(GRACE)])
+    form = models.EnrolForm(["Ada", "Grâce H"], [file(ADA), file(GRACE)])
     ada, grace = api("enroll", body=form, status=201).enrolled
-    for body in models.IdentifyFilesImageForm(file(ADA)), file(ADA):
+    for body in models.ImageForm(file(ADA)), file(ADA):
         assert [face.label for face in api("identify", body=body, top=1).faces] == ["Ada"]
-    for body in models.DetectFilesImageForm(file(PAIR)), file(PAIR):
+    for body in models.ImageForm(file(PAIR)), file(PAIR):
         assert len(api("detect", body=body).faces) == 2
-    for body in models.VisitsFilesClipForm(images=[file(ADA)] * 5), file(clip([photo(1, 1)] * 25)):
+    for body in models.ClipForm(images=[file(ADA)] * 5), file(clip([photo(1, 1)] * 25)):
         assert [visit.label for visit in api("visits", body=body).visits] == ["Ada"]
-    assert api("verify", body=models.VerifyVerifyForm(file(ADA), label="Ada")).match
-    assert not api("verify", body=models.VerifyVerifyForm(file(ADA), file(GRACE))).match
+    assert api("verify", body=models.VerifyForm(file(ADA), label="Ada")).match
+    assert not api("verify", body=models.VerifyForm(file(ADA), file(GRACE))).match
 
     assert api("list_people", search="ada").total == 1
     assert api("show_person", "Grâce H").faces[0].face_id == grace.face_id
@@ -101,14 +102,39 @@ def test_errors_arrive_with_their_code_and_details(api):
     assert api("show_face", "absent", status=404).code is models.ErrorCode.FACE_NOT_FOUND
     assert api("back_up", gallery="absent", status=404).code is models.ErrorCode.GALLERY_NOT_FOUND
 
-    error = api("verify", body=models.VerifyVerifyForm(file(PAIR), file(ADA)), status=422)
+    error = api("verify", body=models.VerifyForm(file(PAIR), file(PAIR)), status=422)
     assert error.code is models.ErrorCode.MULTIPLE_FACES
     assert [type(box) for box in error.boxes] == [models.Box] * 2
 
-    form = models.EnrollEnrolForm(["Ada"], [file(PAIR), file(b"no image")])
+    form = models.EnrolForm(["Ada"], [file(PAIR), file(b"no image")])
     error = api("enroll", body=form, status=422)
     assert (error.code, error.additional_properties) == (models.ErrorCode.NO_USABLE_IMAGE, {})
     assert [(each.code, len(each.boxes)) for each in error.rejected] == [
         (models.ErrorCode.MULTIPLE_FACES, 2),
         (models.ErrorCode.BAD_IMAGE, 0),
     ]
+
+
+def test_photos_go_as_base64_and_metadata_in_either_form(api):
+    models, ada = api.models, base64.b64encode(ADA).decode()
+    api("create_gallery", "staff", status=201)
+
+    def call(operation, model, status=200, **fields):
+        return api(operation, body=model.from_dict(fields), gallery="staff", status=status)
+
+    call("enroll", models.EnrolJson, 201, label="7", images=[ada], metadata={"a": 1})
+    fields = {"label": ["7"], "images": [], "metadata": [{"name": "Ada"}]}
+    form = models.EnrolForm.from_dict(fields)
+    form.images = [api.file(ADA)]
+    api("enroll", body=form, gallery="staff", status=201)
+    [person] = api("list_people", search="ada", gallery="staff").people
+    assert person.metadata.to_dict() == {"a": 1, "name": "Ada"}
+
+    assert call("identify", models.ImageJson, image=ada).faces[0].label == "7"
+    assert len(call("detect", models.ImageJson, image=ada).faces) == 1
+    assert call("verify", models.VerifyJson, image=ada, label="7").other_box is None
+    assert api("verify", body=models.VerifyJson(ada, ada)).match
+    video = base64.b64encode(clip([photo(1, 1)] * 25)).decode()
+    for fields in {"images": [ada] * 5}, {"video": video}:
+        assert call("visits", models.ClipJson, **fields).visits[0].label == "7"
+    api("erase_gallery", "staff", status=204)

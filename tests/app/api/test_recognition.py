@@ -72,7 +72,7 @@ def test_unusable_images_are_listed_with_their_reasons(tenant):
     assert [each["code"] for each in none.json()["rejected"]] == codes
     assert len(none.json()["rejected"][2]["boxes"]) == 2
     assert enrol(tenant, "Ada", BLANK).json()["code"] == "no_face"
-    assert tenant.get("/people").json() == {"people": [], "total": 0}
+    assert tenant.get("/people").json() == {"people": [], "total": 0, "next_cursor": None}
 
     some = enrol(tenant, "Ada", ADA, *bad)
     assert some.status_code == 201
@@ -100,7 +100,7 @@ def test_verify_compares_with_a_photo_or_a_person(tenant):
     assert verify(STRANGER, label=b"Ada").json()["match"] is False
     assert verify(ADA, label=b"Grace").status_code == 404
     assert verify(BLANK, other=ADA).json()["code"] == "no_face"
-    assert len(verify(PAIR, other=ADA).json()["boxes"]) == 2
+    assert len(verify(PAIR, other=PAIR).json()["boxes"]) == 2
     assert verify(ADA).status_code == verify(ADA, other=ADA, label=b"Ada").status_code == 422
 
 

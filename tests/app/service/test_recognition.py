@@ -130,16 +130,16 @@ def test_verifying_against_a_picture_a_person_and_a_stored_face(gallery):
     ids = enrol(gallery, "Ada", 5)
     ada, stranger = (analyser(gallery).one_face(crop(person, 2), CROPPED) for person in (5, 7))
     for verify, against in [
-        (gallery.verify_photo, ada),
+        (gallery.verify_photo, [ada]),
         (gallery.verify_person, "Ada"),
         (partial(gallery.verify_person, conceal=True), "Ada"),
         (gallery.verify_face, ids[1]),
     ]:
-        assert [verify(each, against).match for each in (ada, stranger)] == [True, False]
-    assert np.argmax([gallery.verify_face(ada, id).score for id in ids]) == 1
+        assert [verify([each], against).match for each in (ada, stranger)] == [True, False]
+    assert np.argmax([gallery.verify_face([ada], id).score for id in ids]) == 1
     gallery.create_person("Bob")
     with pytest.raises(Conflict, match="no faces"):
-        gallery.verify_person(ada, "Bob")
+        gallery.verify_person([ada], "Bob")
 
 
 def test_the_default_rate_is_the_owners_and_an_unsupported_one_stops_the_start(start):
