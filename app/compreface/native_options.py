@@ -22,7 +22,7 @@ NATIVE_OPTIONS = {
     "liveness": 'Use a key made with `"liveness": true`.',
     "top": "Use `prediction_count`.",
     "label": "Use `subject`.",
-    "offset": "Use `page` and `size`.",
+    **dict.fromkeys(("offset", "cursor"), "Use `page` and `size`."),
     **dict.fromkeys(
         ("face", "image", "images", "other", "metadata", "merge", "search", "replace"),
         "Use the native API.",
