@@ -17,7 +17,7 @@ from model.arrays import Array
 from model.calibration.view import View
 from model.cca.projection import Features
 
-# The rate and the penalty were chosen on the fitting sets.
+# The rate, the penalty and the slack were chosen on the fitting sets.
 FALSE_MERGE_RATE = 0.03  # the share of faces that may reach the threshold with some stranger
 MIN_PILE = 1000  # a smaller pile is held to this one's threshold, since it is often one family
 POOR_PENALTY = 0.05  # taken off the likeness for each poor face of a pair

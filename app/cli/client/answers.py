@@ -43,9 +43,9 @@ class Answers:
         photo for each person in the answers is sent again, and must get the very same answer.
         """
         saved = self._load()
-        known = {photo: saved[key] for photo in photos if (key := _key(photo)) in saved}
         latest = next(reversed(saved.values()))["model"] if saved else None
-        known = {photo: answer for photo, answer in known.items() if answer["model"] == latest}
+        saved = {key: answer for key, answer in saved.items() if answer["model"] == latest}
+        known = {photo: saved[key] for photo in photos if (key := _key(photo)) in saved}
         samples = {label: photo for photo, answer in known.items() for label in _labels(answer)}
 
         def is_current(photo: Path) -> bool:
