@@ -6,6 +6,7 @@ from app.cli.commands import (
     backup,
     calibrate,
     check,
+    delete,
     enroll,
     evaluate,
     group,
@@ -32,6 +33,7 @@ cli.command()(identify.identify)
 cli.command()(group.group)
 cli.command(context_settings=watch.CONTEXT)(watch.watch)
 cli.command()(people.people)
+cli.command()(delete.delete)
 cli.command()(backup.backup)
 cli.command()(backup.restore)
 cli.command()(import_compreface.import_compreface)

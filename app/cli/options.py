@@ -48,6 +48,11 @@ Gallery = Annotated[
     str | None, typer.Option(metavar="NAME", help="Default: the key's own, or `default`.")
 ]
 Create = Annotated[bool, typer.Option("--create", help="Make the --gallery if it is not there.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
+IncludeErased = Annotated[
+    bool,
+    typer.Option("--include-erased", help="Bring back what was erased since an earlier run."),
+]
 Detect = Annotated[
     bool, typer.Option("--detect/--no-detect", help="--no-detect: each picture is a cropped face.")
 ]

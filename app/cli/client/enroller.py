@@ -1,97 +1,112 @@
 """Enrols any number of photos on a server, in batches, a few batches at once."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import Any
 
+from app.cli.client.history import History, PhotoToEnrol
 from app.cli.client.journal import Journal
 from app.cli.client.outcomes import WARNING_FIELDS, PhotoOutcomes
+from app.cli.client.people import EnrolledPeople
 from app.cli.client.remote import PARALLEL_REQUESTS, Refused, Remote
 from app.cli.failure import with_advice
 from app.parallel import in_parallel
+from app.photos.sheets.people import other_id
 from app.service.errors import Invalid
+from app.service.labels import valid_label
 from app.terminal import progress
 from model.errors import UnusablePhoto
 
 MAX_BATCH_PHOTOS = 50
 MAX_BATCH_BYTES = 8 << 20
 
-
-@dataclass(frozen=True)
-class PhotoToEnrol:
-    label: str
-    name: str
-    """Stands for the photo in a report."""
-    identity: str
-    """Differs for another photo, and for this one once it has changed."""
-    read: Callable[[], bytes]
-    """Returns the file's bytes, or raises UnusablePhoto."""
-
-
 Batch = list[tuple[PhotoToEnrol, bytes]]
 
 
 class Enroller:
-    def __init__(
-        self,
-        remote: Remote,
-        face: str | None,
-        detect: bool,
-        min_face: int | None,
-        liveness: bool = False,
-    ) -> None:
-        self._remote, self._journal = remote, Journal(remote)
-        self._search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
+    """Enrols photos or, in a dry run, only looks for each one's face.
 
-    def run(self, photos: Sequence[PhotoToEnrol], *, dry: bool = False) -> PhotoOutcomes:
-        """Enrol the photos or, in a dry run, only look for each one's face."""
-        self._remote.json("GET", "/people", options={"limit": 0})  # a wrong key shows at once
+    `search` holds the API's options for finding a face. With `create`, a dry run takes a gallery
+    that is not there for an empty one.
+    """
+
+    def __init__(
+        self, remote: Remote, search: dict[str, Any], *, dry: bool = False, create: bool = False
+    ) -> None:
+        self._remote, self._search, self._dry = remote, search, dry
+        people = EnrolledPeople(remote, may_be_missing=create)
+        self.history = History(Journal(remote, read_only=dry), people)
+
+    def run(self, photos: Sequence[PhotoToEnrol], *, include_erased: bool) -> PhotoOutcomes:
         outcomes, unsent = PhotoOutcomes(), PhotoOutcomes()
-        with progress("Checking" if dry else "Enrolling", len(photos)) as bar:
-            batches = self._batches(photos, unsent, bar.advance)
-            for part in in_parallel(self._check if dry else self._send, batches, PARALLEL_REQUESTS):
+        work = self._check if self._dry else self._send
+        with progress("Checking" if self._dry else "Enrolling", len(photos)) as bar:
+            batches = _batches(self._to_send(photos, include_erased, unsent, bar.advance))
+            for part in in_parallel(work, batches, PARALLEL_REQUESTS):
                 bar.advance(outcomes.add(part))
         outcomes.add(unsent)
         return outcomes
 
-    def _batches(
-        self, photos: Iterable[PhotoToEnrol], unsent: PhotoOutcomes, advance: Callable[[int], None]
-    ) -> Iterator[Batch]:
-        """Yield batches to send. Photos already enrolled, or unreadable, go to `unsent`."""
-        batch: Batch = []
-        for photo in photos:
-            if face_id := self._journal.face_of(photo.label, photo.identity):
-                unsent.accept(photo.name, photo.label, face_id, new=False)
-                advance(1)
-                continue
+    def _to_send(
+        self,
+        photos: Sequence[PhotoToEnrol],
+        include_erased: bool,
+        unsent: PhotoOutcomes,
+        advance: Callable[[int], None],
+    ) -> Iterator[tuple[PhotoToEnrol, bytes]]:
+        """Yield the photos that the server needs, with their bytes. The rest go to `unsent`."""
+        gone = set() if include_erased else self.history.gone(photos)
+        for photo in sorted(photos, key=lambda photo: photo.face or ""):  # for full batches
             try:
-                image = photo.read()
+                if photo.label in gone:
+                    unsent.skip(photo.name, photo.label, "person_erased")
+                elif (image := self._needed(photo, include_erased, unsent)) is not None:
+                    yield photo, image
+                    continue
             except UnusablePhoto as error:
                 unsent.reject(photo.name, photo.label, error.code, str(error))
-                advance(1)
-                continue
-            size = len(image) + sum(len(each) for _, each in batch)
-            if batch and (len(batch) == MAX_BATCH_PHOTOS or size > MAX_BATCH_BYTES):
-                yield batch
-                batch = []
-            batch.append((photo, image))
-        if batch:
-            yield batch
+            advance(1)
+
+    def _needed(
+        self, photo: PhotoToEnrol, include_erased: bool, unsent: PhotoOutcomes
+    ) -> bytes | None:
+        """Return the photo's bytes if it is to be sent, and otherwise say why not in `unsent`."""
+        history, person = self.history, self.history.people.find(photo.label)
+        if face_id := history.unchanged_face(photo):
+            unsent.accept(photo.name, photo.label, face_id, new=False)
+        elif face_id := history.kept_face(photo, image := photo.read()):
+            history.note(photo, image, face_id)
+            unsent.accept(photo.name, photo.label, face_id, new=False)
+        elif not include_erased and history.was_removed(photo, image):
+            unsent.skip(photo.name, photo.label, "face_removed" if person else "person_erased")
+        elif person and (difference := other_id(person["metadata"], photo.metadata)):
+            message = (
+                f"The {person['label']} who is enrolled {difference}. Give a second person a label "
+                "of their own. For the same person, pass that column to --ignore-column."
+            )
+            unsent.reject(photo.name, photo.label, "other_person", message)
+        else:
+            return image
+        return None
 
     def _send(self, batch: Batch) -> PhotoOutcomes:
         outcomes = PhotoOutcomes()
-        labels = [photo.label.encode(errors="surrogatepass") for photo, _ in batch]
+        form = {"label": [photo.label.encode(errors="surrogatepass") for photo, _ in batch]}
+        metadata = [{k: cell for k, cell in photo.metadata.items() if cell} for photo, _ in batch]
+        if any(metadata):
+            form["metadata"] = [json.dumps(each, ensure_ascii=False).encode() for each in metadata]
         images = [("images", (str(number), image)) for number, (_, image) in enumerate(batch)]
         try:
             answer = self._remote.json(
-                "POST", "/enroll", options=self._search, data={"label": labels}, files=images
+                "POST", "/enroll", options=self._options(batch[0][0]), data=form, files=images
             )
         except Refused as refusal:
             if "rejected" not in refusal.body:
                 return self._send_in_halves(batch, refusal)
             answer = refusal.body
         for each in answer["enrolled"]:
-            photo, face_id = batch[int(each["filename"])][0], each["face_id"]
-            self._journal.note(photo.label, photo.identity, face_id)
+            (photo, image), face_id = batch[int(each["filename"])], each["face_id"]
+            self.history.note(photo, image, face_id)
             new, warnings = not each["duplicate"], {key: each.get(key) for key in WARNING_FIELDS}
             outcomes.accept(photo.name, photo.label, face_id, new=new, **warnings)
         for each in answer["rejected"]:
@@ -116,10 +131,9 @@ class Enroller:
 
     def _check(self, batch: Batch) -> PhotoOutcomes:
         """Foresee what enrolling would do, from each photo's label and whether it has a face."""
-        from app.service.labels import valid_label
-
         outcomes = PhotoOutcomes()
-        options = self._search | {"gallery": None, "face": self._search["face"] or "auto"}
+        options = self._options(batch[0][0])
+        options |= {"gallery": None, "face": options["face"] or "auto"}
         for photo, image in batch:
             try:
                 valid_label(photo.label)
@@ -133,3 +147,20 @@ class Enroller:
             else:
                 outcomes.accept(photo.name, photo.label, None, new=True)
         return outcomes
+
+    def _options(self, photo: PhotoToEnrol) -> dict[str, Any]:
+        return self._search | {"face": photo.face or self._search["face"]}
+
+
+def _batches(photos: Iterable[tuple[PhotoToEnrol, bytes]]) -> Iterator[Batch]:
+    """Yield batches of bounded size. A request has one `face` option, and so has a batch."""
+    batch: Batch = []
+    for photo, image in photos:
+        size = len(image) + sum(len(each) for _, each in batch)
+        full = len(batch) == MAX_BATCH_PHOTOS or size > MAX_BATCH_BYTES
+        if batch and (full or photo.face != batch[0][0].face):
+            yield batch
+            batch = []
+        batch.append((photo, image))
+    if batch:
+        yield batch

@@ -1,54 +1,91 @@
-"""Remembers what earlier runs enrolled, so that a run carries on where the last one stopped."""
+"""Remembers what earlier runs enrolled, since the server keeps no trace of what it has erased."""
 
 import hashlib
 import os
+import threading
+from collections import defaultdict
 from contextlib import suppress
-from urllib.parse import quote
+from pathlib import Path
+from typing import NamedTuple
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_state_path
 
-from app.cli.client.remote import Refused, Remote
+from app.cli.client.remote import Remote, is_loopback
+from app.terminal import say
+
+LOOPBACK_HOSTS = "localhost", "127.0.0.1", "::1"
+UNKNOWN = "-"
+
+
+class Record(NamedTuple):
+    """Says that a photo gave a face. All but the face's id are digests, so it holds no name."""
+
+    version: str
+    """Stands for the label, the file, and its size and times."""
+    face_id: str
+    """Is UNKNOWN once the face has given way to another photo, after which it may come back."""
+    person: str = UNKNOWN
+    file: str = UNKNOWN
+    content: str = UNKNOWN
+    sheet: str = UNKNOWN
 
 
 class Journal:
-    """Keeps a cache file with a digest and a face id on each line, and no name or path.
+    """Keeps a file for each gallery, with a record on each line. A version's last one counts."""
 
-    It is only a hint: the server has the last word, and without the file a photo is sent again.
-    """
+    def __init__(self, remote: Remote, *, read_only: bool = False) -> None:
+        self._read_only, self._lock = read_only, threading.Lock()
+        own = remote.json("GET", "/me", options={"gallery": None})["gallery"] or "default"
+        gallery = remote.gallery or own
+        hosts = LOOPBACK_HOSTS if is_loopback(remote.url) else ()
+        urls = [str(remote.url.copy_with(host=host)) for host in hosts] + [str(remote.url)]
+        self._file = user_state_path("facecca") / "enrolled" / digest(urls[0].rstrip("/"), gallery)
+        self._records = _read(self._file)
+        # Earlier releases kept a record's first two fields in the cache, by the options as typed.
+        for url in urls:
+            for typed in {gallery, "" if gallery == own else gallery}:
+                cached = _read(user_cache_path("facecca") / "enrolled" / digest(url, typed))
+                self.note(*(each for each in cached.values() if each.version not in self._records))
 
-    def __init__(self, remote: Remote) -> None:
-        self._remote = remote
-        name = _digest(str(remote.url), remote.gallery or "")
-        self._file = user_cache_path("facecca") / "enrolled" / name
-        self._earlier: dict[str, str] = {}
-        self._stored: dict[str, set[str]] = {}
-        with suppress(OSError):
-            lines = self._file.read_text(errors="replace").splitlines()
-            self._earlier = dict(line.partition(" ")[::2] for line in lines)
+    def get(self, version: str) -> Record | None:
+        return self._records.get(version)
 
-    def face_of(self, label: str, identity: str) -> str | None:
-        """Return the id of the face that this photo gave, if the person still has it."""
-        if not (face_id := self._earlier.get(_digest(label, identity))):
-            return None
-        if label not in self._stored:
-            self._stored[label] = self._faces(label)
-        return face_id if face_id in self._stored[label] else None
+    def grouped(self, field: str) -> dict[str, list[Record]]:
+        """Return the records of faces that were not replaced, by their value of one field."""
+        groups = defaultdict(list)
+        for record in self._records.values():
+            if record.face_id != UNKNOWN:
+                groups[getattr(record, field)].append(record)
+        return groups
 
-    def note(self, label: str, identity: str, face_id: str) -> None:
-        with suppress(OSError):
+    def note(self, *records: Record) -> None:
+        with self._lock:
+            new = [record for record in records if self.get(record.version) != record]
+            self._records |= {record.version: record for record in new}
+            if new and not self._read_only:
+                self._append(new)
+
+    def _append(self, records: list[Record]) -> None:
+        try:
             self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
             with open(self._file, "a", opener=lambda name, how: os.open(name, how, 0o600)) as file:
-                file.write(f"{_digest(label, identity)} {face_id}\n")
+                # Each record starts its own line, in case the last write was cut short.
+                file.write("".join("\n" + " ".join(record) for record in records))
+        except OSError as error:
+            self._read_only = True
+            say(
+                f"Cannot write {self._file}: {error.strerror}. Without it, a later run brings "
+                "back people who are erased by then. Set XDG_STATE_HOME to a writable folder.",
+                aside=True,
+            )
 
-    def _faces(self, label: str) -> set[str]:
-        try:
-            person = self._remote.json("GET", f"/people/{quote(label, safe='')}")
-        except Refused as refusal:
-            if refusal.http_status != 404:
-                raise
-            return set()
-        return {face["face_id"] for face in person["faces"]}
 
-
-def _digest(*texts: str) -> str:
+def digest(*texts: str) -> str:
     return hashlib.sha256(ascii(texts).encode()).hexdigest()[:32]
+
+
+def _read(file: Path) -> dict[str, Record]:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        lines = map(str.split, file.read_text(errors="replace").splitlines())
+        return {line[0]: Record(*line) for line in lines if len(line) in (2, len(Record._fields))}
+    return {}

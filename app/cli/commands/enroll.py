@@ -1,17 +1,31 @@
 """`facecca enroll`."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.failure import Failure, reporting_failure
-from app.cli.options import Create, Data, Detect, Face, Gallery, Json, Key, Liveness, MinFace, Url
-from app.photos.folders import PHOTO_SUFFIXES, people_in, photos_in, read_photo
-from app.photos.sheets import UnclearSheet, read_photo_list
+from app.cli.failure import ExitStatus, reporting_failure
+from app.cli.options import (
+    Create,
+    Data,
+    Detect,
+    DryRun,
+    Face,
+    Gallery,
+    IncludeErased,
+    Json,
+    Key,
+    Liveness,
+    MinFace,
+    Url,
+)
+from app.terminal import counted, say, say_json
+
+if TYPE_CHECKING:
+    from app.cli.client.updater import Erasures, Updater
 
 MISPLACED_MESSAGE = "It is not directly in a person's sub-folder. Move it there, or pass --label."
 
@@ -20,14 +34,33 @@ def enroll(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FOLDER|CSV...",
+            metavar="FOLDER|SHEET...",
             exists=True,
-            help="A folder with a sub-folder for each person, or a CSV of path and label.",
+            help="A folder with a sub-folder for each person, or a sheet in CSV or .xlsx.",
         ),
     ],
     label: Annotated[
         str | None, typer.Option(help="Take photos or folders of this one person instead.")
     ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet's column of labels.")
+    ] = None,
+    photo_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet's column of photo files.")
+    ] = None,
+    ignore_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A column to keep out of the metadata. May be repeated."),
+    ] = None,
+    worksheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of a workbook's sheets to read.")
+    ] = None,
+    sync: Annotated[
+        bool, typer.Option("--sync", help="Erase the people and faces not listed, after asking.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Let --sync erase without asking.")] = False,
+    dry_run: DryRun = False,
+    include_erased: IncludeErased = False,
     face: Face = None,
     detect: Detect = True,
     min_face: MinFace = None,
@@ -39,45 +72,84 @@ def enroll(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Enrol photos. Run again, it carries on where it stopped."""
+    """Enrol photos. Run again, it sends only what is new or has changed."""
     from app.cli.client.connection import connect
-    from app.cli.client.enroller import Enroller, PhotoToEnrol
+    from app.cli.client.enroller import Enroller
+    from app.cli.client.sources import read_sources
+    from app.cli.client.updater import Erasures, Updater
+    from app.photos.sheets.layout import SheetOptions
 
+    if sync and label is not None:
+        raise typer.BadParameter("--sync needs a sheet or folder of everyone, so omit --label.")
+    options = SheetOptions(label_column, photo_column, ignore_column or (), worksheet)
+    search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
     with reporting_failure(as_json):
-        found = [each for source in sources for each in _labelled(source, label)]
-        if not found:
-            raise Failure("no_photos", f"There are no photos in {', '.join(map(str, sources))}.")
-        photos = [
-            PhotoToEnrol(person, str(file), _identity(file), partial(read_photo, file))
-            for file, person in found
-            if person is not None
-        ]
-        with connect(url, key, data, gallery, create) as remote:
-            outcomes = Enroller(remote, face, detect, min_face, liveness).run(photos)
-        for file, person in found:
-            if person is None:
+        listing = read_sources(sources, label, options)
+        with connect(url, key, data, gallery, create and not dry_run) as remote:
+            enroller = Enroller(remote, search, dry=dry_run, create=create)
+            outcomes = enroller.run(listing.photos, include_erased=include_erased)
+            for file in listing.misplaced:
                 outcomes.reject(str(file), None, "no_label", MISPLACED_MESSAGE)
-        outcomes.report((photo.label for photo in photos), as_json)
+            updater = Updater(remote, enroller.history, listing, outcomes, dry_run)
+            updated, replaced = updater.update_metadata(), updater.replace_faces()
+            if not as_json:
+                _show_changes(updated, replaced, listing.unnamed_rows, dry_run)
+                outcomes.show(listing.people, dry=dry_run)
+            unlisted, done = updater.unlisted() if sync else Erasures(), True
+            if unlisted:
+                gap = listing.gap if outcomes.accepted else "no photo was usable"
+                done = _sync(updater, unlisted, gap, yes=yes, dry=dry_run, as_json=as_json)
+        if as_json:
+            changes = {
+                "updated": updated,
+                "replaced": replaced,
+                "unnamed_rows": listing.unnamed_rows,
+                "unlisted": vars(unlisted) | {"erased": bool(unlisted) and done and not dry_run},
+            }
+            say_json(outcomes.as_json(listing.people, dry=dry_run) | changes)
+        outcomes.exit_unless_complete(listing.people)
+        if not done:
+            raise typer.Exit(ExitStatus.INCOMPLETE)
 
 
-def _labelled(source: Path, label: str | None) -> Iterator[tuple[Path, str | None]]:
-    """Yield each photo of a source with its label, which is None for a misplaced photo."""
-    if label is not None:
-        yield from ((file, label) for file in (photos_in(source) if source.is_dir() else [source]))
-    elif source.is_dir():
-        owners = {file: name for name, files in people_in(source).items() for file in files}
-        yield from ((file, owners.get(file)) for file in photos_in(source))
-    elif source.suffix.lower() in PHOTO_SUFFIXES:
-        raise Failure("no_label", f"{source} is a photo. Say whose it is with --label.")
+def _show_changes(
+    updated: list[str], replaced: dict[str, list[str]], unnamed_rows: int, dry: bool
+) -> None:
+    for label in replaced:
+        say(f"{'Would replace' if dry else 'Replaced'} the earlier photo of {label}.")
+    if updated:
+        people = counted(len(updated), "person", "people")
+        say(f"{'Would update' if dry else 'Updated'} the metadata of {people}.")
+    if unnamed_rows:
+        say(f"Passed over {counted(unnamed_rows, 'row')} with no name.")
+
+
+def _sync(
+    updater: "Updater",
+    unlisted: "Erasures",
+    gap: str | None,
+    *,
+    yes: bool,
+    dry: bool,
+    as_json: bool,
+) -> bool:
+    """Show what is not listed, and erase it if the user agrees. Return False if it must stay."""
+    tell = partial(say, aside=as_json)
+    if gap:
+        tell(f"--sync erases nothing, because {gap}.")
+        return False
+    for label in unlisted.people:
+        tell(f"To erase: {label}")
+    for label, faces in unlisted.faces.items():
+        tell(f"To erase: {counted(len(faces), 'other face')} of {label}")
+    people = counted(len(unlisted.people), "person", "people")
+    total = f"{people} and {counted(sum(map(len, unlisted.faces.values())), 'other face')}"
+    if dry:
+        tell(f"Would erase {total}.")
+    elif yes or (sys.stdin.isatty() and typer.confirm(f"Erase {total} for good?", err=True)):
+        updater.erase(unlisted)
+        tell(f"Erased {total}.")
     else:
-        try:
-            yield from read_photo_list(source)
-        except UnclearSheet as error:
-            raise Failure("bad_csv", f"{source}: {error}") from None
-
-
-def _identity(file: Path) -> str:
-    with suppress(OSError):  # which reading the file will report
-        facts = file.stat()
-        return f"{file.absolute()} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
-    return ""
+        tell(f"Left {total} in place. To erase without being asked, pass --yes.")
+        return False
+    return True

@@ -9,7 +9,20 @@ from urllib.parse import quote
 import typer
 
 from app.cli.failure import ExitStatus, Failure, reporting_failure
-from app.cli.options import Create, Data, Detect, Face, Gallery, Json, Key, MinFace, Url
+from app.cli.options import (
+    Create,
+    Data,
+    Detect,
+    DryRun,
+    Face,
+    Gallery,
+    IncludeErased,
+    Json,
+    Key,
+    MinFace,
+    Url,
+)
+from app.terminal import say_json
 from model.errors import UnusablePhoto
 
 if TYPE_CHECKING:
@@ -28,9 +41,8 @@ def import_compreface(
             envvar="COMPREFACE_API_KEY", metavar="KEY", help="The key of its recognition service."
         ),
     ],
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Look for each photo's face, and change nothing.")
-    ] = False,
+    dry_run: DryRun = False,
+    include_erased: IncludeErased = False,
     face: Face = None,
     detect: Detect = True,
     min_face: MinFace = None,
@@ -43,11 +55,10 @@ def import_compreface(
 ) -> None:
     """Copy the people of a CompreFace service."""
     from app.cli.client.connection import connect
-    from app.cli.client.enroller import Enroller, PhotoToEnrol
+    from app.cli.client.enroller import Enroller
+    from app.cli.client.history import PhotoToEnrol
     from app.cli.client.remote import Remote, address
 
-    if dry_run and create:  # a new gallery changes nothing about what would be enrolled
-        gallery, create = None, False
     with (
         reporting_failure(as_json),
         closing(Remote(address(source), compreface_key)) as compreface,
@@ -57,9 +68,16 @@ def import_compreface(
             PhotoToEnrol(subject, f"{subject}/{id}", id, partial(_image, compreface, id))
             for id, subject in examples.items()
         ]
-        with connect(url, key, data, gallery, create) as remote:
-            outcomes = Enroller(remote, face, detect, min_face).run(photos, dry=dry_run)
-        outcomes.report([*subjects, *examples.values()], as_json, dry=dry_run)
+        search = {"face": face, "detect": detect, "min_face": min_face}
+        with connect(url, key, data, gallery, create and not dry_run) as remote:
+            enroller = Enroller(remote, search, dry=dry_run, create=create)
+            outcomes = enroller.run(photos, include_erased=include_erased)
+        everyone = [*subjects, *examples.values()]
+        if as_json:
+            say_json(outcomes.as_json(everyone, dry=dry_run))
+        else:
+            outcomes.show(everyone, dry=dry_run)
+        outcomes.exit_unless_complete(everyone)
 
 
 def _listing(compreface: "Remote") -> tuple[list[str], dict[str, str]]:

@@ -100,6 +100,7 @@ def test_compreface_gives_a_print_no_subject(server):
 
 def test_the_commands_ask_for_it(server, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     (file := tmp_path / "print.jpg").write_bytes(PRINT)
 
     def run(*command):

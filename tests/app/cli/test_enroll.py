@@ -80,9 +80,9 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
 
     url = proxy(meddle)
 
-    def enroll():
+    def enroll(*options):
         sent.clear()
-        return run("enroll", tmp_path / "in", "--no-detect", url=url).returncode, sent
+        return run("enroll", tmp_path / "in", "--no-detect", *options, url=url).returncode, sent
 
     assert enroll() == (4, [MAX_BATCH_PHOTOS])
     broken = False
@@ -91,9 +91,11 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
 
     tenant.delete("/people/P0%20%23%3F%25").raise_for_status()
     save("in/P1 #?%/0.jpg", encode(orl(2, 1), quality=80))
-    assert enroll() == (0, [11])
-    assert sum(labels().values()) == MAX_BATCH_PHOTOS + 6
-    assert all("P0" not in file.read_text() for file in tmp_path.glob("cache/facecca/enrolled/*"))
+    assert enroll() == (3, [1])
+    assert enroll("--include-erased") == (0, [10])
+    assert sum(labels().values()) == MAX_BATCH_PHOTOS + 5
+    (journal,) = tmp_path.glob("state/facecca/enrolled/*")
+    assert "P0" not in journal.read_text()
 
 
 def test_batches_are_bounded_in_bytes_and_fit_a_proxys_limit(tmp_path, save, run, labels, proxy):

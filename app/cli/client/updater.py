@@ -1,0 +1,101 @@
+"""Brings the people who were already enrolled up to date, once the new photos are in."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from app.cli.client.history import History
+from app.cli.client.outcomes import PhotoOutcomes
+from app.cli.client.people import erase, person_path
+from app.cli.client.remote import Refused, Remote
+from app.cli.client.sources import Listing
+from app.photos.sheets.people import other_id
+from app.service.labels import caseless, normalise
+
+
+@dataclass
+class Erasures:
+    people: list[str] = field(default_factory=list)
+    faces: dict[str, list[str]] = field(default_factory=dict)
+    """The ids of faces, by the label of a person who stays."""
+
+    def __bool__(self) -> bool:
+        return bool(self.people or self.faces)
+
+
+class Updater:
+    def __init__(
+        self, remote: Remote, history: History, listing: Listing, outcomes: PhotoOutcomes, dry: bool
+    ) -> None:
+        self._remote, self._history, self._listing, self._dry = remote, history, listing, dry
+        self._people, self._outcomes = history.people, outcomes
+        failed = {(each["label"], each["photo"]) for each in outcomes.rejected + outcomes.skipped}
+        self._accepted = [each for each in listing.photos if (each.label, each.name) not in failed]
+        self._served = {caseless(photo.label) for photo in self._accepted}
+        self._unusable = {caseless(each["label"] or "") for each in outcomes.rejected}
+        # Whatever came from a photo that failed this time stays, whoever has it by now.
+        self._inherited = {
+            face_id
+            for photo in listing.photos
+            if (photo.label, photo.name) in failed
+            for face_id in history.faces_from(photo)
+        }
+        self._settled = self._inherited | {each["face_id"] for each in outcomes.accepted}
+
+    def update_metadata(self) -> list[str]:
+        """Give people the sheet's cells, and return the labels of those who changed."""
+        changed = []
+        for label, cells in self._listing.people.items():
+            person = self._people.find(label)
+            if not person or normalise(person["label"]) != normalise(label):
+                continue
+            stored = person["metadata"]
+            if caseless(label) not in self._served and other_id(stored, cells):
+                continue
+            metadata = {k: v for k, v in (stored | cells).items() if v or k not in cells}
+            if metadata == stored:
+                continue
+            try:
+                if not self._dry:
+                    path = person_path(person["label"])
+                    self._remote.send("PATCH", path, json={"metadata": metadata})
+                changed.append(label)
+            except Refused as refusal:
+                if refusal.code != "metadata_too_large":
+                    raise
+                self._outcomes.reject(label, label, refusal.code, str(refusal))
+        return changed
+
+    def replace_faces(self) -> dict[str, list[str]]:
+        """Erase the faces whose photos have given way to new ones, and return them by label."""
+        counts = Counter(photo.label for photo in self._listing.photos)
+        replaced: dict[str, list[str]] = {}
+        for photo in self._accepted:
+            earlier = self._history.predecessors(photo, only_photo=counts[photo.label] == 1)
+            if old := earlier - self._settled:
+                replaced.setdefault(photo.label, []).extend(sorted(old))
+                self._settled |= old
+        self.erase(Erasures(faces=replaced))
+        return replaced
+
+    def unlisted(self) -> Erasures:
+        """Return the people and faces that the gallery has and the listing does not."""
+        listed, erasures = set(map(caseless, self._listing.people)), Erasures()
+        complete = self._served - self._unusable
+        for label in self._people.labels:
+            key = caseless(label)
+            if key not in listed:
+                if not (self._inherited and self._inherited & self._people.faces(label)):
+                    erasures.people.append(label)
+            elif key in complete and (extra := self._people.faces(label) - self._settled):
+                erasures.faces[label] = sorted(extra)
+        return erasures
+
+    def erase(self, erasures: Erasures) -> None:
+        if self._dry:
+            return
+        for label in erasures.people:
+            erase(self._remote, person_path(label))
+        for face_ids in erasures.faces.values():
+            for face_id in face_ids:
+                erase(self._remote, f"/faces/{face_id}")
+                self._history.note_replaced(face_id)
