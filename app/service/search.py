@@ -46,9 +46,16 @@ def fold(text: str) -> str:
 
 
 def matching(listings: list[Listing], search: str) -> list[Listing]:
-    """The entries that hold every word of the search, in any order."""
-    for word in set(fold(search).split()):
-        listings = [each for each in listings if word in each.searchable]
+    """The entries that hold the search as typed, or words that start with each of its words."""
+    phrase = fold(search)
+    for word in set(phrase.split()):
+        starts_a_word = re.compile(rf"(?<![a-z0-9]){re.escape(word)}").search
+        listings = [
+            each
+            for each in listings
+            if word in each.searchable
+            and (phrase in each.searchable or starts_a_word(each.searchable))
+        ]
     return listings
 
 

@@ -98,6 +98,6 @@ def test_search_and_order_ignore_case_and_accents(gallery):
     assert found("") == ["1042", "Émile", "eve", "Jean_Chrétien", "Zoe"]
     assert found("chretien JEAN") == found("jean chré") == ["Jean_Chrétien"]
     assert found("oystein") == found("berg 317") == ["1042"]
-    assert found("name") == []
+    assert found("name") == found("berg 17") == []
     gallery.update_person("1042", metadata={})
     assert found("oystein") == []
