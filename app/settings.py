@@ -18,7 +18,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from app.resources import MEGABYTE, decoding_share, memory_limit
 from model.imaging.video_limits import VideoLimits
 from model.networks.names import NetworkChoice, parse_network_choice
-from model.options import CPU, DEFAULT_MIN_FACE, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
+from model.options import CPU, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
 
 
 def _split(value: Any) -> Any:
@@ -60,7 +60,7 @@ class Settings(BaseSettings):
     provider: str = CPU
     offline: bool = False
     false_match_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
-    min_face: int = Field(default=DEFAULT_MIN_FACE, ge=SMALLEST_MIN_FACE)
+    min_face: int | None = Field(default=None, ge=SMALLEST_MIN_FACE)
 
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)

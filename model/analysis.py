@@ -4,24 +4,23 @@ bytes → picture → detections → aligned crops → faces
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
+from model import turns
 from model.detection import search
 from model.detection.detector import Detection
 from model.detection.face_check import may_be_face
-from model.detection.selection import select
+from model.detection.selection import select, within_limit
 from model.engine import Engine
-from model.errors import TooManyFaces
+from model.errors import CutShort
 from model.face import Face
 from model.imaging.crop import DecodedCrop
 from model.imaging.picture import Picture
-from model.options import DetectOptions, PictureLimits
+from model.options import DEFAULT_MIN_FACE, DetectOptions, PictureLimits
 from model.timing import stage
-from model.views.quality import MIN_ENROLMENT_QUALITY, NOT_A_FACE, is_cut_off
+from model.views.quality import NOT_A_FACE, is_cut_off
 
-UPRIGHT_QUALITY = 0.75  # almost no face reaches this quality when it is upside down
-MIN_QUALITY_GAIN = 0.1  # by which a turned picture's best face must beat the upright one's
 DEFAULT_OPTIONS, DEFAULT_LIMITS = DetectOptions(), PictureLimits()
 
 
@@ -36,57 +35,55 @@ class Analyser(NamedTuple):
     ) -> list[Face]:
         """Find and describe the faces that the options select, largest first."""
         with stage("find"):
-            picture = Picture(image, self.limits)
-        if not options.detect:
-            with stage("find"):
-                whole = search.whole_picture(self.engine.detector, picture)
-            select([whole], picture.size, options)  # refuses the index of a second face
-            return [self.describe(picture, whole, options, to_enrol=to_enrol)]
+            picture = Picture(image, self.limits, options.min_face)
 
         # Cached, because a face that shows which way up the picture is may then be selected.
         @cache
         def face_at(detection: Detection) -> Face:
             return self.describe(picture, detection, options, to_enrol=to_enrol)
 
-        @cache
-        def detections(scale: float, turns: int) -> list[Detection]:
-            with stage("find"):
-                return self.detect(picture, options.min_face, scale, turns)
+        def quality(detection: Detection) -> float:
+            return face_at(detection).quality.score
 
-        def best_quality(found: list[Detection]) -> float:
-            return max((face_at(each).quality.score for each in found), default=0)
+        @cache
+        def detect(scale: float, degrees: int) -> list[Detection]:
+            return self.detect(picture, options, scale, degrees)
 
         scale = search.search_scale(self.engine.detector, picture.size, options.min_face)
-        found = detections(scale, 0)
-        if not any(face_at(each).quality.score >= UPRIGHT_QUALITY for each in found):
-            # The picture may be turned with no tag to say so, so try each turn at a coarse scale.
-            coarse = search.coarse_scale(picture.size, scale)
-            qualities = {turns: best_quality(detections(coarse, turns)) for turns in (1, 3, 2)}
-            turns = max(qualities, key=qualities.__getitem__)
-            if qualities[turns] > max(
-                best_quality(found) + MIN_QUALITY_GAIN, MIN_ENROLMENT_QUALITY
-            ):
-                found = detections(scale, turns) or found
+        if not options.detect:
+            found = detect(scale, 0)
+        elif options.any_angle:
+            found = turns.at_any_angle(partial(detect, scale), quality)
+            found = within_limit(found, picture.size, options, self.limits.faces)
+        else:
+            found = turns.right_way_up(
+                detect, quality, scale, search.coarse_scale(picture.size, scale)
+            )
+        if picture.missing and not found:  # its face may have been in the missing part
+            raise CutShort
         return [face_at(each) for each in select(found, picture.size, options)]
 
     def one_face(self, image: bytes, options: DetectOptions, *, to_enrol: bool = False) -> Face:
         """The face that the options select, or else the picture's clear subject."""
         choice = "auto" if options.face is None else options.face
-        return self.analyse(image, replace(options, face=choice, required=True), to_enrol=to_enrol)[
-            0
-        ]
+        [face] = self.analyse(
+            image, replace(options, face=choice, required=True), to_enrol=to_enrol
+        )
+        return face
 
-    def detect(self, picture: Picture, min_face: int, scale: float, turns: int) -> list[Detection]:
-        """The faces that are upright after some quarter turns, with exact landmarks."""
+    def detect(
+        self, picture: Picture, options: DetectOptions, scale: float, degrees: int = 0
+    ) -> list[Detection]:
+        """The faces that are upright after a turn by this angle, with exact landmarks."""
         detector = self.engine.detector
-        rough = search.find(detector, picture, scale, turns)
-        rough = [each for each in rough if each.longer_side >= min_face]
-        if len(rough) > self.limits.faces:
-            raise TooManyFaces(
-                f"The image has about {len(rough)} faces and the limit is {self.limits.faces}. "
-                "Send it in parts."
-            )
-        return list(search.confirmed(detector, picture, rough))
+        with stage("find"):
+            if not options.detect:
+                return [search.whole_picture(detector, picture)]
+            rough = search.find(detector, picture, scale, degrees)
+            smallest = options.min_face or DEFAULT_MIN_FACE
+            rough = [each for each in rough if each.longer_side >= smallest]
+            rough = within_limit(rough, picture.size, options, self.limits.faces)
+            return list(search.confirmed(detector, picture, rough))
 
     def describe(
         self,
@@ -102,6 +99,8 @@ class Analyser(NamedTuple):
         be a face at all, as is a whole picture, for which no detector has vouched.
         """
         engine, whole, jpeg = self.engine, not options.detect, b""
+        if picture.missing and picture.missing.overlaps(detection.box(picture.size)):
+            raise CutShort("The image is cut short, in the middle of a face.")
         with stage("find"):
             crop = (search.take_whole if whole else search.cut_out)(picture, detection.landmarks)
             if to_enrol:  # the views come from what is stored, so that a rebuild gives the same

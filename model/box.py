@@ -28,5 +28,9 @@ class Box:
     def centre(self) -> tuple[float, float]:
         return (self.x_min + self.x_max) / 2, (self.y_min + self.y_max) / 2
 
+    def overlaps(self, other: "Box") -> bool:
+        across = self.x_min < other.x_max and other.x_min < self.x_max
+        return across and self.y_min < other.y_max and other.y_min < self.y_max
+
     def holds(self, x: float, y: float) -> bool:
         return self.x_min <= x <= self.x_max and self.y_min <= y <= self.y_max

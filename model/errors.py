@@ -15,6 +15,11 @@ class BadImage(ModelError):
     code = "bad_image"
 
 
+class CutShort(BadImage):
+    def __init__(self, message: str = "The image is damaged or cut short.") -> None:
+        super().__init__(f"{message} Send it again, whole.")
+
+
 class ImageTooLarge(ModelError):
     code = "image_too_large"
 

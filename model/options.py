@@ -20,7 +20,8 @@ class DetectOptions:
 
     detect: bool = True
     """False takes the whole picture for one face, already cropped."""
-    min_face: int = DEFAULT_MIN_FACE
+    min_face: int | None = None
+    """In pixels. None is DEFAULT_MIN_FACE, or more in a large picture."""
     face: FaceChoice | None = None
     """None is every face."""
     min_confidence: float = 0.0
@@ -30,6 +31,8 @@ class DetectOptions:
     """Whether a picture with no face is an error."""
     liveness: bool = False
     """Whether to check that each face is a live one, and no picture of one."""
+    any_angle: bool = False
+    """Whether to look for faces that lie at any angle, beside upright ones."""
 
 
 @dataclass(frozen=True)

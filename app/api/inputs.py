@@ -42,9 +42,14 @@ async def _detect_options(
         bool,
         Query(description="true: refuse a picture of a face. Some keys always have this check."),
     ] = False,
+    any_angle: Annotated[
+        bool, Query(description="true: also find faces at any angle, such as someone lying down.")
+    ] = False,
 ) -> DetectOptions:
     min_face = min_face or request.context.settings.min_face
-    options = DetectOptions(detect, min_face, parse_face_choice(face), liveness=liveness)
+    options = DetectOptions(
+        detect, min_face, parse_face_choice(face), liveness=liveness, any_angle=any_angle
+    )
     return request.grant.enforced(options)
 
 

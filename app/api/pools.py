@@ -117,9 +117,9 @@ class Pools:
         self._enrolling = asyncio.Semaphore(cores)
 
     @asynccontextmanager
-    async def enrolment_permit(self, image: bytes) -> AsyncIterator[None]:
+    async def enrolment_permit(self, image: bytes, min_face: int | None) -> AsyncIterator[None]:
         """Wait for a core, and the memory, to prepare one photo for enrolment."""
-        async with self.decoding.room_for(image), self._enrolling:
+        async with self.decoding.room_for(image, min_face=min_face), self._enrolling:
             yield
 
     def close(self) -> None:

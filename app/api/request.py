@@ -82,7 +82,9 @@ class Caller(HTTPConnection):
         """Find and describe a photo's faces, largest first."""
         pools, analyser = self.context.pools, self.context.service.analyser
         work = partial(analyser.analyse, image, options)
-        return await self.run_analysis(work, pools.decoding.room_for(image))
+        return await self.run_analysis(
+            work, pools.decoding.room_for(image, min_face=options.min_face)
+        )
 
     async def detect(self, image: bytes, options: DetectOptions) -> list[Face]:
         """Analyse a photo, then check that the key still works, as using the gallery would."""
@@ -118,7 +120,9 @@ class Caller(HTTPConnection):
             self.gallery.check_access()
             return prepare(self.context.service.analyser, photo, options)
 
-        return await self.run_bulk(work, self.context.pools.enrolment_permit(photo.data))
+        return await self.run_bulk(
+            work, self.context.pools.enrolment_permit(photo.data, options.min_face)
+        )
 
     async def _run(self, pool: Pool, work: Callable[[], T], permit: Permit | None = None) -> T:
         if not self._under_way:  # a request is turned away at its first step, or not at all

@@ -32,9 +32,19 @@ class Detection:
         """The corners in whole pixels, cut off at the picture's edges."""
         return Box(*np.rint(self.corners).clip(0, picture_size).astype(int).ravel().tolist())
 
+    def shows_same_face(self, other: "Detection") -> bool:
+        """Whether the smaller of two boxes lies mostly within the other."""
+        least = np.maximum(self.corners[0], other.corners[0])
+        shared = (np.minimum(self.corners[1], other.corners[1]) - least).clip(min=0)
+        return bool(shared.prod() > min(self.area, other.area) / 2)
+
     def moved_back(self, matrix: Array) -> "Detection":
-        """The same face before `matrix`, a scaling and quarter turns, was applied."""
-        corners = np.sort(moved_back(self.corners, matrix), axis=0)
+        """The same face before a 2×3 transform. Its box turns by whole quarters, to stay tight."""
+        centre = moved_back(self.corners.mean(axis=0, keepdims=True), matrix)
+        half = (self.corners[1] - self.corners[0]) / np.hypot(matrix[:, 0], matrix[:, 1]) / 2
+        if abs(matrix[0, 1]) > abs(matrix[0, 0]):
+            half = half[::-1]
+        corners = centre + np.array([-half, half])
         return Detection(corners, moved_back(self.landmarks, matrix), self.confidence)
 
 

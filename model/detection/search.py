@@ -1,5 +1,6 @@
 """Searches a picture for faces at a chosen scale and turn, and cuts them out."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import cv2
@@ -7,42 +8,52 @@ import numpy as np
 
 from model.arrays import Array
 from model.detection.detector import Detection, Detector
+from model.detection.tiles import MAX_TILE_SIDE, find_in_tiles
 from model.imaging.alignment import CROP_SIDE, MARGIN, TEMPLATE, moved, moved_back, similarity
 from model.imaging.crop import NO_LANDMARKS, DecodedCrop
 from model.imaging.picture import Picture
 from model.options import DEFAULT_MIN_FACE
 
 FACES_ACROSS = 48  # by default, a face is sought down to 1/48 of the picture's longer side
-MAX_FACES_ACROSS = 80  # and never below 1/80, which bounds the detector's memory
+MAX_SEARCH_PIXELS, MAX_SEARCH_SIDE = 40e6, 40_000  # these bound the time of one search
 MIN_SEARCH_SIDE = 96  # a thumbnail is enlarged to this many pixels, since its face fills it
 COARSE_SEARCH_SIDE = 320  # a turned picture is first searched at about this size, or larger
 SURE_CONFIDENCE = 0.75  # a detection this confident stands even if its crop shows no face
 MAX_WHOLE_SIDE = 256  # the longer side at which a user's own crop is kept
 
 
-def search_scale(detector: Detector, size: tuple[int, int], min_face: int) -> float:
+def smallest_face(size: tuple[int, int], min_face: int | None) -> float:
+    """The width in pixels of the smallest face that is sought."""
+    return min_face or max(DEFAULT_MIN_FACE, max(size) / FACES_ACROSS)
+
+
+def search_scale(detector: Detector, size: tuple[int, int], min_face: int | None) -> float:
     """The scale at which the smallest face that is wanted is just wide enough to be found."""
-    across = min(FACES_ACROSS * max(1, DEFAULT_MIN_FACE / min_face), MAX_FACES_ACROSS)
-    smallest = max(min_face, max(size) / across)
-    return max(detector.smallest / smallest, MIN_SEARCH_SIDE / max(size))
+    finest = min(math.sqrt(MAX_SEARCH_PIXELS / math.prod(size)), MAX_SEARCH_SIDE / max(size))
+    wanted = min(detector.smallest / smallest_face(size, min_face), finest)
+    return max(wanted, MIN_SEARCH_SIDE / max(size))
 
 
 def coarse_scale(size: tuple[int, int], search_scale: float) -> float:
     """The scale at which a picture is tried turned. It is coarser, to keep an empty frame cheap."""
-    return min(search_scale, max(search_scale / 2, COARSE_SEARCH_SIDE / max(size)))
+    coarse = min(search_scale / 2, MAX_TILE_SIDE / 2 / max(size))
+    return min(search_scale, max(coarse, COARSE_SEARCH_SIDE / max(size)))
 
 
-def find(detector: Detector, picture: Picture, scale: float, turns: int = 0) -> list[Detection]:
-    """Roughly find the faces that stand upright after some quarter turns.
+def find(detector: Detector, picture: Picture, scale: float, degrees: int = 0) -> list[Detection]:
+    """Roughly find the faces that stand upright once the picture is turned anticlockwise.
 
     They come largest first, in the coordinates of the picture as it is.
     """
-    pixels, (width, height) = picture.resized(scale), picture.size
-    matrix = np.diag([pixels.shape[1] / width, pixels.shape[0] / height, 1])
-    for _ in range(turns):
-        matrix = np.array([[0, 1, 0], [-1, 0, pixels.shape[1] - 1], [0, 0, 1]]) @ matrix
-        pixels = cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE)
-    found = [each.moved_back(matrix[:2]) for each in detector.find(pixels)]
+    if degrees % 90 or scale * max(picture.size) > MAX_TILE_SIDE:
+        found = find_in_tiles(detector, picture, scale, degrees)
+    else:
+        pixels, (width, height) = picture.resized(scale), picture.size
+        matrix = np.diag([pixels.shape[1] / width, pixels.shape[0] / height, 1])
+        for _ in range(degrees // 90):
+            matrix = np.array([[0, 1, 0], [-1, 0, pixels.shape[1] - 1], [0, 0, 1]]) @ matrix
+            pixels = cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE)
+        found = [each.moved_back(matrix[:2]) for each in detector.find(pixels)]
     return sorted(found, key=lambda each: -each.area)
 
 
@@ -68,7 +79,7 @@ def whole_picture(detector: Detector, picture: Picture) -> Detection:
 
 def central_face(detector: Detector, picture: Picture) -> DecodedCrop | None:
     """The upright face nearest the middle, which is a portrait's subject."""
-    rough = find(detector, picture, search_scale(detector, picture.size, DEFAULT_MIN_FACE))
+    rough = find(detector, picture, search_scale(detector, picture.size, min_face=None))
     rough.sort(key=lambda each: float(np.linalg.norm(each.corners.sum(axis=0) - picture.size)))
     subject = next(confirmed(detector, picture, rough), None)
     return cut_out(picture, subject.landmarks) if subject else None

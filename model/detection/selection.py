@@ -3,10 +3,34 @@
 import math
 
 from model.detection.detector import Detection
-from model.errors import UnusablePhoto
+from model.detection.search import smallest_face
+from model.errors import TooManyFaces, UnusablePhoto
 from model.options import DetectOptions
 
 MIN_AREA_RATIO = 3.0  # to any other face, for `auto` to take a face as the picture's subject
+
+
+def within_limit(
+    found: list[Detection], size: tuple[int, int], options: DetectOptions, limit: int
+) -> list[Detection]:
+    """Keep at most `limit` of the detections, or raise if the options may mean any of the rest."""
+    if len(found) <= limit:
+        return found
+    choice = options.face
+    if choice == "center":
+        nearest = sorted(found, key=lambda each: _off_centre(each, size))[:limit]
+        return [each for each in found if each in nearest]
+    if (
+        choice == "largest"
+        or (choice == "auto" and found[0].area >= MIN_AREA_RATIO * found[1].area)
+        or (isinstance(choice, int) and choice < limit)
+        or (choice is None and options.limit and options.limit <= limit)
+    ):
+        return found[:limit]
+    raise TooManyFaces(
+        f"The image has about {len(found)} faces and the limit is {limit}. "
+        "Send it in parts, or choose one with face=largest or face=center."
+    )
 
 
 def select(
@@ -17,13 +41,13 @@ def select(
     if not found and options.required:
         raise UnusablePhoto(
             "no_face",
-            f"No face of {options.min_face} pixels or more was found. "
+            f"No face of {smallest_face(size, options.min_face):.0f} pixels or more was found. "
             "If the picture is already cropped to one face, send detect=false.",
         )
     if not found or (choice := options.face) is None:
         return found[: options.limit]
 
-    boxes, middle = [each.box(size) for each in found], (size[0] / 2, size[1] / 2)
+    boxes = [each.box(size) for each in found]
     if isinstance(choice, int):
         if choice < len(found):
             return [found[choice]]
@@ -32,7 +56,7 @@ def select(
         )
         raise UnusablePhoto("no_such_face", message, boxes)
     if choice == "center":
-        return [min(found, key=lambda each: math.dist(each.box(size).centre, middle))]
+        return [min(found, key=lambda each: _off_centre(each, size))]
     if choice == "largest" or len(found) == 1:
         return found[:1]
     if choice == "auto" and boxes[0].area >= MIN_AREA_RATIO * boxes[1].area:
@@ -41,3 +65,7 @@ def select(
     if choice == "auto":
         remedy = "Choose one with face=largest, face=center or face=<index>, 0 being the largest."
     raise UnusablePhoto("multiple_faces", f"The picture has {len(found)} faces. {remedy}", boxes)
+
+
+def _off_centre(detection: Detection, size: tuple[int, int]) -> float:
+    return math.dist(detection.box(size).centre, (size[0] / 2, size[1] / 2))

@@ -27,15 +27,15 @@ CODED_SIZE = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)
 AV1_FORMAT = re.compile(rb"\0\0.av1C\x81.(.)", re.DOTALL)
 
 
-def decoding_memory(image: ImageFile, data: bytes) -> int:
+def decoding_memory(image: ImageFile, data: bytes, longest: int) -> int:
     """The peak in bytes, apart from the file itself. `image` has just been opened from `data`."""
-    pixels, result = image.width * image.height, _result(image.size)
+    pixels, result = image.width * image.height, _result(image.size, longest)
     if isinstance(image, JpegImageFile):
-        peak = _jpeg(image, data)
+        peak = _jpeg(image, data, longest)
     elif isinstance(image, TiffImageFile):
         peak = _tiff(image, data) + result
     elif image.format == "HEIF":
-        peak = _heif(image, data) + len(data)
+        peak = _heif(image, data, longest) + len(data)
     elif image.format == "AVIF":
         peak = _avif(image, data) + 2 * len(data) + result
     elif image.format == "WEBP":
@@ -51,7 +51,7 @@ def decoding_memory(image: ImageFile, data: bytes) -> int:
         peak = 3.5 * _in_pillow(image.mode, image.size) + result
     else:
         peak = _in_pillow(image.mode, image.size) + result
-    strip = image.width * min(image.height, strip_rows(image.size))
+    strip = image.width * min(image.height, strip_rows(image.size, longest))
     return int(peak) + STRIP_BYTES * strip + DECODER_BYTES
 
 
@@ -61,15 +61,15 @@ def _in_pillow(mode: str, size: Size) -> int:
     return (depth * size[0] + 8) * size[1]
 
 
-def _result(size: Size) -> int:
+def _result(size: Size, longest: int) -> int:
     """The RGB pixels that are kept."""
-    factor = shrink_factor(size)
+    factor = shrink_factor(size, longest)
     return 3 * math.ceil(size[0] / factor) * math.ceil(size[1] / factor)
 
 
-def _jpeg(image: JpegImageFile, data: bytes) -> float:
+def _jpeg(image: JpegImageFile, data: bytes, longest: int) -> float:
     """It is decoded at a reduced size, but one with several scans keeps all its coefficients."""
-    wanted = [max(1, int(side * finest_draft(image.size))) for side in image.size]
+    wanted = [max(1, int(side * finest_draft(image.size, longest))) for side in image.size]
     most = min(image.width // wanted[0], image.height // wanted[1])
     reduction = max(step for step in (1, 2, 4, 8) if step <= most)
     size = math.ceil(image.width / reduction), math.ceil(image.height / reduction)
@@ -78,7 +78,7 @@ def _jpeg(image: JpegImageFile, data: bytes) -> float:
         blocks = [across * down for _, across, down, _ in image.layer]
         samples = sum(blocks) / max(1, *blocks) if blocks else 4
         coefficients = 2 * samples * (image.width + 32) * (image.height + 32)
-    return _in_pillow(image.mode, size) + max(coefficients, _result(size))
+    return _in_pillow(image.mode, size) + max(coefficients, _result(size, longest))
 
 
 def _has_separate_scans(image: JpegImageFile, data: bytes) -> bool:
@@ -139,7 +139,7 @@ def _coded_pixels(image: Image.Image, data: bytes) -> int:
     return max((width + 32) * (height + 32) for width, height in sizes)
 
 
-def _heif(image: Image.Image, data: bytes) -> float:
+def _heif(image: Image.Image, data: bytes, longest: int) -> float:
     """libheif goes from the coded planes to RGB through full planes, unless it has a shortcut."""
     info, alpha = image.info, image.has_transparency_data
     sample_bytes = 2 if info.get("bit_depth", 8) > 8 else 1
@@ -152,7 +152,7 @@ def _heif(image: Image.Image, data: bytes) -> float:
     depth = SAMPLES[420] + 3 if has_shortcut else (2 * sample_bytes + 1) * (3 + alpha) + 1
     if "tiling" not in info:  # the video decoder then works on all of it at once
         depth += 0.5
-    return max(depth * _coded_pixels(image, data), 3 * _result(image.size))
+    return max(depth * _coded_pixels(image, data), 3 * _result(image.size, longest))
 
 
 def _avif(image: Image.Image, data: bytes) -> float:

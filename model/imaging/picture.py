@@ -15,14 +15,18 @@ from PIL import Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from model.arrays import Array, Pixels
-from model.errors import BadImage, ImageTooLarge
+from model.box import Box
+from model.errors import BadImage, CutShort, ImageTooLarge
 from model.imaging.alignment import moved_back
+from model.imaging.cut_jpeg import mended
 from model.imaging.decode import (
+    LONGEST_KEPT,
     SIDEWAYS,
     UNREADABLE,
     decode,
     draft_jpeg,
     finest_draft,
+    longest_kept,
     orientation_of,
     resize,
     scaled,
@@ -46,18 +50,38 @@ class Header:
     is_baseline_jpeg: bool
 
 
-def read_header(data: bytes) -> Header:
+def read_header(data: bytes, min_face: int | None = None, max_memory: int | None = None) -> Header:
     """Decodes no pixels. Raises BadImage."""
     with _opened(data) as image:
         baseline = image.format in JPEG_FORMATS and not image.info.get("progressive")
-        return Header(image.width * image.height, decoding_memory(image, data), baseline)
+        memory = decoding_memory(image, data, _affordable_side(image, data, min_face, max_memory))
+        return Header(image.width * image.height, memory, baseline)
+
+
+def _affordable_side(
+    image: ImageFile, data: bytes, min_face: int | None, max_memory: int | None
+) -> int:
+    """The longest side to keep: what `min_face` needs, or the usual one if memory is short."""
+    wanted = longest_kept(image.size, min_face)
+    if wanted > LONGEST_KEPT and max_memory and decoding_memory(image, data, wanted) > max_memory:
+        return LONGEST_KEPT
+    return wanted
 
 
 class Picture:
     """One uploaded image. All coordinates are pixels of the upright original."""
 
-    def __init__(self, data: bytes, limits: PictureLimits | None = None) -> None:
-        """An image that is past the limits is refused before it is decoded."""
+    missing: Box | None = None
+    """The part that a JPEG without its end lacks. It is known once any pixels have been read."""
+    _longest = LONGEST_KEPT
+
+    def __init__(
+        self, data: bytes, limits: PictureLimits | None = None, min_face: int | None = None
+    ) -> None:
+        """An image that is past the limits is refused before it is decoded.
+
+        A huge one is kept at a reduced size, unless a small `min_face` needs its detail.
+        """
         limits = limits or PictureLimits()
         max_pixels, max_memory = limits.megapixels * 1_000_000, limits.decoding_bytes
         self._data = data
@@ -69,7 +93,8 @@ class Picture:
                     f"The image has {width}×{height} pixels and the limit is "
                     f"{limits.megapixels} megapixels. Send a smaller copy."
                 )
-            if max_memory is not None and (memory := decoding_memory(image, data)) > max_memory:
+            self._longest = longest = _affordable_side(image, data, min_face, max_memory)
+            if max_memory and (memory := decoding_memory(image, data, longest)) > max_memory:
                 raise ImageTooLarge(
                     f"This {image.format} of {width}×{height} pixels needs "
                     f"{math.ceil(memory / 2**20)} MB to decode and the limit is "
@@ -77,7 +102,7 @@ class Picture:
                 )
             self._can_draft = image.format in JPEG_FORMATS
             if not self._can_draft:  # only decoding tells how the other formats are turned
-                self._decoded, (width, height) = decode(image, data)
+                self._decoded, (width, height) = decode(image, data, longest)
             elif orientation_of(image) in SIDEWAYS:
                 width, height = height, width
         self.size = width, height
@@ -94,8 +119,9 @@ class Picture:
         """The whole picture, with its sides multiplied by `scale`. Do not write to it."""
         return resize(self._at_least(scale), scaled(self.size, scale))
 
-    def warped(self, matrix: Array, side: int) -> Pixels:
-        """The square that a 2×3 similarity transform cuts out. Beyond the edges is black."""
+    def warped(self, matrix: Array, side: int, other_side: int | None = None) -> Pixels:
+        """The square, or rectangle, that a 2×3 similarity cuts out. Beyond the edges is black."""
+        size = side, other_side or side
         scale = math.hypot(matrix[0, 0], matrix[0, 1])
         # Slight enlarging costs no accuracy, and often saves decoding a JPEG for a second time.
         pixels = self._at_least(scale * 0.7)
@@ -103,14 +129,14 @@ class Picture:
         matrix = matrix @ _zoom(self.size[0] / width, self.size[1] / height)
 
         if (shrink := math.hypot(matrix[0, 0], matrix[0, 1])) < 0.7:  # the warp alone would alias
-            corners = moved_back(side * np.array([[0, 0], [1, 0], [0, 1], [1, 1]]), matrix)
+            corners = moved_back(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size, matrix)
             left, top = (corners.min(axis=0) - 2).clip(0, (width - 1, height - 1)).astype(int)
             right, bottom = (corners.max(axis=0) + 3).clip((left + 1, top + 1)).astype(int)
             region = pixels[top:bottom, left:right]
             pixels = resize(region, scaled(region.shape[1::-1], shrink))
             steps = region.shape[1] / pixels.shape[1], region.shape[0] / pixels.shape[0]
             matrix = matrix @ _zoom(*steps, left, top)
-        return cv2.warpAffine(pixels, matrix, (side, side))
+        return cv2.warpAffine(pixels, matrix, size)
 
     def sampled(self, corner: Array, side: float, samples: int) -> Pixels:
         """A square inside the picture, shrunk with no smoothing, so that it keeps its grain."""
@@ -122,15 +148,24 @@ class Picture:
 
     def _at_least(self, scale: float) -> Pixels:
         """A decoding at that scale or finer, as far as one is ever kept."""
-        wanted = min(scale, finest_draft(self.size))
+        wanted = min(scale, finest_draft(self.size, self._longest))
         if self._decoded is None or (
             self._can_draft and self._decoded.shape[1] < int(self.size[0] * wanted)
         ):
             self._decoded = None  # free the coarser decoding first
-            with _opened(self._data) as image:
-                draft_jpeg(image, wanted)
-                self._decoded, _ = decode(image, self._data)
+            try:
+                self._decoded = self._draft(wanted)
+            except BadImage:
+                with _opened(self._data):
+                    self._data, self.missing = mended(self._data)
+            if self._decoded is None:
+                self._decoded = self._draft(wanted)
         return self._decoded
+
+    def _draft(self, scale: float) -> Pixels:
+        with _opened(self._data) as image:
+            draft_jpeg(image, scale)
+            return decode(image, self._data, self._longest)[0]
 
 
 def _zoom(across: float, down: float, left: float = 0, top: float = 0) -> Array:
@@ -159,4 +194,4 @@ def _opened(data: bytes) -> Iterator[ImageFile]:
             "Send JPEG, PNG, HEIC, WebP, AVIF, GIF, TIFF, BMP or PGM."
         ) from None
     except UNREADABLE as error:
-        raise BadImage("The image is damaged or cut short. Send it again, whole.") from error
+        raise CutShort from error

@@ -24,6 +24,7 @@ MAX_FULL_SCAN = 256  # up to this many people, every one is scored in full
 SHORTLIST_SIZE = 32  # beyond that, this many for each view
 VERIFY_NEIGHBOURS = 8  # the nearest people beside whom a claimed person is scored
 MIN_LEAD = 0.01  # in score, over a second person who also passes; with less, the face is ambiguous
+REPEAT_STRICTNESS = 30  # how many times stricter the rate is for a name's further faces
 LOOSEST_RATE = 0.5
 
 
@@ -64,7 +65,11 @@ class Recogniser:
     def identify(
         self, faces: Sequence[Face], *, top: int = 3, rate: float | None = None
     ) -> list[Match]:
-        """Name the faces of one photo. A name goes to one face at most: the best."""
+        """Name the faces of one photo.
+
+        A name goes to its best face, and to another only if that is a clear match. Someone may
+        show twice, as in a mirror, but more often the other face is a relative's.
+        """
         threshold = self.threshold(rate)
         matches = []
         for face in faces:
@@ -78,9 +83,10 @@ class Recogniser:
             matches.append(Match(None if reason else ranked[0].person, best, reason, ranked[:top]))
 
         winners = {match.person: match for match in sorted(matches, key=lambda each: each.score)}
+        clear = self.rule.threshold(self._checked(rate) / REPEAT_STRICTNESS, len(self.people))
         return [
             replace(match, person=None, reason="ambiguous")
-            if match.person and winners[match.person] is not match
+            if match.person and winners[match.person] is not match and match.score < clear
             else match
             for match in matches
         ]

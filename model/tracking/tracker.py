@@ -6,6 +6,7 @@ few seconds, and nothing of it is kept.
 """
 
 import math
+from functools import cache, partial
 from itertools import count
 
 from model.analysis import Analyser
@@ -22,6 +23,7 @@ from model.tracking.motion import Position, pair
 from model.tracking.results import TrackedFace, TrackEvent, VisitVerdict
 from model.tracking.track import MIN_FACES_TO_REFUSE, Track
 from model.tracking.verdict import Judge
+from model.turns import at_any_angle
 
 MAX_GAP_SECONDS = 5.0  # a face that comes back within this time continues its visit
 MAX_TRACKS = 256  # bounds the memory, even if the frames' clock stands still
@@ -49,8 +51,7 @@ class Tracker:
 
     def see(self, picture: Picture, time: float) -> list[TrackedFace]:
         """Take the next frame, and return its faces, largest first."""
-        with stage("find"):
-            detections = self._detect(picture)
+        detections = self._detect(picture)
         if 0 < self._time - time <= MAX_GAP_SECONDS:  # a larger step back ends every visit
             time = self._time
         self._time = time
@@ -87,11 +88,15 @@ class Tracker:
                 self._end(track)
 
     def _detect(self, picture: Picture) -> list[Detection]:
-        detector, options = self._analyser.engine.detector, self._options
-        if not options.detect:
-            return [search.whole_picture(detector, picture)]
-        scale = search.search_scale(detector, picture.size, options.min_face)
-        found = self._analyser.detect(picture, options.min_face, scale, turns=0)
+        options = self._options
+        scale = search.search_scale(self._analyser.engine.detector, picture.size, options.min_face)
+        detect = partial(self._analyser.detect, picture, options, scale)
+
+        @cache
+        def quality(detection: Detection) -> float:
+            return self._analyser.describe(picture, detection, options).quality.score
+
+        found = at_any_angle(detect, quality) if options.any_angle and options.detect else detect(0)
         try:
             return select(found, picture.size, options)
         except UnusablePhoto:  # this frame lacks the face that was asked for

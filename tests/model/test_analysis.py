@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from model.errors import TooManyFaces
+from model.analysis import Analyser
+from model.errors import BadImage, TooManyFaces
+from model.options import DetectOptions
 from model.recognition.recogniser import Recogniser
 from tests.engines import analyse, engine, face, subject
-from tests.faces import group, orl, photo
+from tests.faces import encode, group, orl, photo
 
 detectors = pytest.mark.parametrize("name", ["classic", "deep"])
 
@@ -56,6 +58,57 @@ def test_min_face_reaches_smaller_faces():
     assert len(analyse("deep", canvas, min_face=15)) == 1
     assert analyse("deep", canvas, min_face=80) == []
     assert analyse("deep", photo(2, 1), min_face=300) == []
+
+
+@pytest.mark.parametrize(
+    ("size", "width", "format"),
+    [((12000, 2000), 100, "JPEG"), ((8000, 6000), 60, "JPEG"), ((900, 9000), 40, "PNG")],
+)
+def test_min_face_means_pixels_at_any_shape_of_picture(size, width, format):
+    canvas = Image.new("RGB", size, "grey")
+    canvas.paste(photo(3, 1).resize((700, 800)), (100, 600))
+    canvas.paste(photo(4, 1).resize((2 * width, 16 * width // 7)), (size[0] - 300, size[1] - 300))
+    image = encode(canvas, format, compress_level=1)
+    found = Analyser(engine("deep")).analyse(image, DetectOptions(min_face=width))
+    assert who("deep", found) == ["3", "4"]
+
+
+@pytest.mark.parametrize("width", [40, 130, 400])
+def test_a_face_on_the_border_of_two_tiles_is_found_once(width):
+    for shift in (-120, -60, 0, 60):
+        canvas = Image.new("RGB", (1600, 920), "grey")
+        canvas.paste(photo(4, 1).resize((2 * width, 16 * width // 7)), (800 - width + shift, 0))
+        assert who("deep", analyse("deep", canvas, min_face=18)) == ["4"]
+
+
+@pytest.mark.parametrize("angle", [60, 90, 135, 180, 250])
+def test_a_face_at_any_angle_is_found_beside_an_upright_one_when_asked_for(angle):
+    canvas = Image.new("RGB", (760, 440), "grey")
+    canvas.paste(photo(2, 1))
+    canvas.paste(photo(3, 1).rotate(angle, expand=True, fillcolor="grey"), (310, 0))
+    found = sorted(analyse("deep", canvas, any_angle=True), key=lambda each: each.box)
+    assert who("deep", found) == ["2", "3"]
+
+
+@pytest.mark.parametrize("choice", ["largest", "center", "auto", 0])
+def test_one_face_can_be_chosen_from_more_than_the_limit(choice):
+    canvas = Image.new("RGB", (1400, 640), "grey")
+    canvas.paste(photo(2, 1).resize((560, 640)), (420, 0))
+    for corner in (0, 0), (0, 320), (1100, 0):
+        canvas.paste(photo(3, 1), corner)
+    assert who("deep", analyse("deep", canvas, max_faces=2, face=choice)) == ["2"]
+    assert who("deep", analyse("deep", canvas, max_faces=2, limit=1)) == ["2"]
+
+
+def test_a_jpeg_without_its_end_is_used_unless_a_face_is_cut():
+    analyser, data = Analyser(engine("deep")), encode(photo(2, 1))
+    assert who("deep", analyser.analyse(data[: len(data) * 97 // 100])) == ["2"]
+    with pytest.raises(BadImage, match="in the middle of a face"):
+        analyser.analyse(data[: len(data) * 80 // 100])
+    faceless = encode(Image.effect_noise((200, 200), 40))
+    assert analyser.analyse(faceless[:-2]) == []
+    with pytest.raises(BadImage, match="cut short"):
+        analyser.analyse(faceless[: len(faceless) * 80 // 100])
 
 
 @detectors

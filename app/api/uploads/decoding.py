@@ -9,6 +9,7 @@ import platform
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import partial
 
 from model.errors import BadImage
 from model.imaging.picture import Header, read_header
@@ -95,10 +96,10 @@ class Decoding:
         return self._large.hold(memory)
 
     @asynccontextmanager
-    async def room_for(self, *images: bytes) -> AsyncIterator[None]:
+    async def room_for(self, *images: bytes, min_face: int | None = None) -> AsyncIterator[None]:
         """Wait until these images can be decoded, one after another."""
         # An image that is about to be refused needs no room, and so gets its answer at once.
-        read = [await self._header(image) for image in images]
+        read = [await self._header(image, min_face) for image in images]
         headers = [each for each in read if each and each.memory <= self._large.total]
         pixels = sum(each.pixels for each in headers if not each.is_baseline_jpeg)
         memory = max((each.memory for each in headers), default=0)
@@ -112,13 +113,14 @@ class Decoding:
                 await asyncio.to_thread(release_free_memory)
             yield
 
-    async def _header(self, image: bytes) -> Header | None:
+    async def _header(self, image: bytes, min_face: int | None) -> Header | None:
+        read = partial(read_header, image, min_face, self._large.total)
         is_jpeg = image.startswith(b"\xff\xd8")
         try:
             if is_jpeg and len(image) <= SMALL_JPEG_BYTES:
-                return read_header(image)
+                return read()
             # Merely opening a WebP or an AVIF makes two copies of the file.
             async with self._small.hold(0 if is_jpeg else 2 * len(image)):
-                return await asyncio.to_thread(read_header, image)
+                return await asyncio.to_thread(read)
         except BadImage:  # the service will say what is wrong with it
             return None

@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from model.errors import BadImage, ImageTooLarge
 from model.imaging.decode import decode
@@ -63,6 +63,40 @@ def test_formats_and_modes(format, mode):
 )
 def test_deep_grey(format, values):
     assert_clean(encode(Image.fromarray(values), format))
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+def test_a_hot_pixel_does_not_darken_ten_bits_in_sixteen(format):
+    values = GREY.astype(np.uint16) * 4
+    values[0, 0] = values[100, 7] = 65535
+    assert_clean(encode(Image.fromarray(values), format))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "AVIF", "WEBP", "PNG", "TIFF"])
+def test_an_orientation_in_xmp_alone_is_ignored_as_browsers_do(format):
+    xmp = b'<x:xmpmeta><rdf:Description tiff:Orientation="6"/></x:xmpmeta>'
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", xmp.decode())
+    data = encode(CLEAN, format, xmp=xmp, pnginfo=text, tiffinfo={700: xmp})
+    assert xmp in data
+    assert_clean(data)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_no_end_marker(options):
+    assert_clean(encode(CLEAN, **options)[:-2])
+
+
+@pytest.mark.parametrize("orientation", [1, *STORED_AS])
+def test_a_jpeg_without_its_end_says_which_part_is_missing(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    stored = CLEAN.transpose(STORED_AS[orientation]) if orientation > 1 else CLEAN
+    data = encode(stored, exif=exif.tobytes())
+    picture = Picture(data[: len(data) * 92 // 100])
+    wrong = np.abs(picture.resized(1) - np.asarray(CLEAN, int)).max(axis=2) > 20
+    box = picture.missing
+    assert wrong[box.y_min : box.y_max, box.x_min : box.x_max].sum() == wrong.sum() > box.area / 3
 
 
 def test_the_first_frame_of_several_is_used():

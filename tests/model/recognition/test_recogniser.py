@@ -81,14 +81,22 @@ def test_what_is_no_face_gets_no_name(name):
 
 
 @good_engines
-def test_a_name_goes_to_one_face_of_a_photo(name):
+def test_someone_who_shows_twice_is_named_twice(name):
     faces = sorted(analyse(name, group([(2, 4), (2, 1), (3, 1)])), key=lambda each: each.box)
-    matches = gallery(name).identify(faces)
-    assert [(m.person, m.reason) for m in matches] == [
-        (None, "ambiguous"),
-        ("2", None),
-        ("3", None),
-    ]
+    assert [each.person for each in gallery(name).identify(faces)] == ["2", "2", "3"]
+
+
+def test_a_marginal_match_loses_the_name_to_a_better_face():
+    model, own, stranger = gallery("deep"), face("deep", 2, 4), face("deep", 30, 1)
+    blends = (
+        replace(
+            own, views={"embedding": share * own.views["embedding"] + stranger.views["embedding"]}
+        )
+        for share in np.linspace(0, 2, 100)
+    )
+    marginal = next(each for each in blends if model.identify([each])[0].person == "2")
+    matches = model.identify([marginal, own])
+    assert [(each.person, each.reason) for each in matches] == [(None, "ambiguous"), ("2", None)]
 
 
 def test_someone_enrolled_twice_is_ambiguous_and_locks_no_one_out():
