@@ -66,6 +66,9 @@ MinFace = Annotated[
     int | None,
     typer.Option(metavar="PIXELS", min=SMALLEST_MIN_FACE, help="The narrowest face to look for."),
 ]
+AnyAngle = Annotated[
+    bool, typer.Option("--any-angle", help="Also find faces at any angle, such as lying down.")
+]
 Liveness = Annotated[
     bool, typer.Option("--liveness", help="Refuse a picture of a face, such as a printed photo.")
 ]

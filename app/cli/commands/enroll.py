@@ -9,6 +9,7 @@ import typer
 
 from app.cli.failure import ExitStatus, reporting_failure
 from app.cli.options import (
+    AnyAngle,
     Create,
     Data,
     Detect,
@@ -64,6 +65,7 @@ def enroll(
     face: Face = None,
     detect: Detect = True,
     min_face: MinFace = None,
+    any_angle: AnyAngle = False,
     liveness: Liveness = False,
     gallery: Gallery = None,
     create: Create = False,
@@ -83,6 +85,7 @@ def enroll(
         raise typer.BadParameter("--sync needs a sheet or folder of everyone, so omit --label.")
     options = SheetOptions(label_column, photo_column, ignore_column or (), worksheet)
     search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
+    search["any_angle"] = any_angle
     with reporting_failure(as_json):
         listing = read_sources(sources, label, options)
         with connect(url, key, data, gallery, create and not dry_run) as remote:

@@ -12,7 +12,19 @@ import typer
 
 from app.cli.atomic_write import atomic_write
 from app.cli.failure import ExitStatus, Failure, reporting_failure, stopping_on_signals
-from app.cli.options import Data, Detect, Face, Gallery, Json, Key, Liveness, MinFace, Rate, Url
+from app.cli.options import (
+    AnyAngle,
+    Data,
+    Detect,
+    Face,
+    Gallery,
+    Json,
+    Key,
+    Liveness,
+    MinFace,
+    Rate,
+    Url,
+)
 from app.photos.face_table import FaceTable
 from app.photos.folders import DRAWN_SUFFIX, PHOTO_SUFFIXES, Pile, read_photo
 from app.terminal import counted, progress, say, say_json
@@ -51,6 +63,7 @@ def identify(
     face: Face = None,
     detect: Detect = True,
     min_face: MinFace = None,
+    any_angle: AnyAngle = False,
     liveness: Liveness = False,
     gallery: Gallery = None,
     url: Url = None,
@@ -65,6 +78,7 @@ def identify(
     from app.parallel import in_parallel
 
     search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
+    search["any_angle"] = any_angle
     options = {**search, "top": top, "false_match_rate": false_match_rate}
     reports: list[dict[str, Any]] = []
     with reporting_failure(as_json, {"photos": reports}), stopping_on_signals():
