@@ -62,17 +62,21 @@ def identify(
     return Identification(identified, threshold, model)
 
 
+def subject_or_all(faces: list[Face]) -> list[Face]:
+    """A photo's clearly dominant face, or all its faces if it has none. They are largest first."""
+    dominant = len(faces) > 1 and faces[0].box.area >= MIN_AREA_RATIO * faces[1].box.area
+    return faces[:1] if dominant else faces
+
+
 def portrait_and_rest(faces: list[Face], others: list[Face]) -> tuple[list[Face], list[Face]]:
-    """Narrow one of two photos to its subject, who is to be looked for in the other.
+    """If both photos have several faces, narrow the other to its subject.
 
     Both lists are largest first. Two groups are refused, since a shared bystander would match.
     """
     if len(faces) == 1 or len(others) == 1:
         return faces, others
-    if faces[0].box.area >= MIN_AREA_RATIO * faces[1].box.area:
-        return faces[:1], others
-    if others[0].box.area >= MIN_AREA_RATIO * others[1].box.area:
-        return faces, others[:1]
+    if len(subject := subject_or_all(others)) == 1:
+        return faces, subject
     raise UnusablePhoto(
         "multiple_faces",
         f"The picture has {len(faces)} faces, and the other has {len(others)}. Say whom to look "

@@ -25,7 +25,7 @@ from app.api.inputs import (
 )
 from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
-from app.service.matching import portrait_and_rest
+from app.service.matching import portrait_and_rest, subject_or_all
 from app.service.results import Enrolment, Identification, Verification
 from model.errors import ModelError
 
@@ -89,7 +89,8 @@ async def verify(
         raise invalid("Send `image` with either `other` or `label`.")
     options, gallery = replace(options, required=True), request.gallery
     with _about("image"):
-        faces = await request.analyse(form.image, options)
+        # Someone in front is the one who makes the claim, not the ID card that they hold up.
+        faces = subject_or_all(await request.analyse(form.image, options))
     if form.label:
         conceal = not request.grant.allows("manage")
         compare = partial(gallery.verify_person, label=form.label, rate=rate, conceal=conceal)

@@ -37,6 +37,15 @@ def test_a_card_with_a_ghost_portrait(verify):
 
 
 @pytest.mark.parametrize("against", [{"other": ADA}, {"label": b"Ada"}], ids=["photo", "label"])
+def test_a_card_in_a_strangers_hand_does_not_stand_in_for_them(verify, against):
+    selfie = Image.new("RGB", (840, 640), "grey")
+    selfie.paste(photo(27, 1).resize((560, 640)))
+    selfie.paste(photo(3, 1), (560, 300))
+    assert not verify(encode(selfie), **against)["match"]
+    assert verify(encode(selfie), params={"face": 1}, **against)["match"]
+
+
+@pytest.mark.parametrize("against", [{"other": ADA}, {"label": b"Ada"}], ids=["photo", "label"])
 def test_the_faces_share_the_rate(verify, against):
     three = verify(GROUP, params={"false_match_rate": 0.003}, **against)
     one = verify(ADA, params={"false_match_rate": 0.001}, **against)
