@@ -27,9 +27,15 @@ export class Api {
   health = () => this.#send("GET", "health/live");
   galleries = async () => (await this.#send("GET", "galleries")).galleries;
   createGallery = (name) => this.#send("PUT", `galleries/${encodeURIComponent(name)}`);
+  deleteGallery = (name) => this.#send("DELETE", `galleries/${encodeURIComponent(name)}`);
+  keys = async () => (await this.#send("GET", "keys")).keys;
+  createKey = (json) => this.#send("POST", "keys", { json });
+  revokeKey = (id) => this.#send("DELETE", `keys/${id}`);
   detect = (photo) => this.#send("POST", "detect", { body: photo });
 
   model = () => this.#ask("GET", "model");
+  backup = () => this.#ask("GET", "backup");
+  restore = (archive, query) => this.#ask("POST", "restore", { body: archive, query });
   audit = () => this.#ask("GET", "model/audit");
   people = (query) => this.#ask("GET", "people", { query });
   person = (label) => this.#ask("GET", personPath(label));
