@@ -1,6 +1,6 @@
 """What the service answers. The native API sends these as they are, so /docs shows their words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field
@@ -98,6 +98,14 @@ class StoredPerson:
 
 
 @dataclass(frozen=True)
+class FaceCopy:
+    """The same face of the same file, stored for another person."""
+
+    label: str
+    face_id: str
+
+
+@dataclass(frozen=True)
 class Enrolled:
     label: str
     face_id: str
@@ -107,6 +115,7 @@ class Enrolled:
     resembles: Annotated[str | None, Field(description="Another person whom it matches.")] = None
     warning: str | None = None
     warning_code: Literal["resembles", "unlike_person", "often_missed"] | None = None
+    stored_as: list[FaceCopy] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

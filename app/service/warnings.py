@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.service.results import Enrolled
+from app.service.results import Enrolled, FaceCopy
+from app.service.state.edits import same_face
 from app.service.state.snapshot import Snapshot
 from model.recognition.health import hard_to_recognise
 from model.recognition.person import Person
@@ -20,16 +21,24 @@ def with_warnings(
     enrolled: Sequence[Enrolled], before: Snapshot, after: Snapshot
 ) -> list[Enrolled]:
     """Check the faces against the people who were there before, and against each other."""
-    by_person = defaultdict(list)
+    by_person, photos = defaultdict(list), set()
     for index, face in enumerate(enrolled):
         if face.face_id in after.directory.owners:  # an edit of the same change may delete it
             person, row = after.directory.face(face.face_id)
             by_person[person.id].append((index, row))
+            photos.add(person.faces[row].photo)
+    sharing = after.directory.people_by_photo(photos)
     checked = list(enrolled)
     for id, faces in by_person.items():
         checker = _PersonChecker(after.recogniser.people[id], before.recogniser, after)
         for index, row in faces:
-            checked[index] = checker.check(enrolled[index], row)
+            stored = after.directory.people[id].faces[row]
+            copies = [
+                FaceCopy(other.label, copy.id)
+                for other in sharing[stored.photo].values()
+                if other.id != id and (copy := same_face(other, stored))
+            ]
+            checked[index] = replace(checker.check(enrolled[index], row), stored_as=copies)
     return checked
 
 

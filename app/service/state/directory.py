@@ -87,6 +87,15 @@ class PeopleDirectory:
         person = self.people[self._owners[face_id]]
         return person, person.face_ids.index(face_id)
 
+    def people_by_photo(self, photos: Collection[str]) -> dict[str, dict[str, PersonRecord]]:
+        """For each of these photos' hashes, the people who have a face from it, by their ids."""
+        found: dict[str, dict[str, PersonRecord]] = {photo: {} for photo in photos}
+        for person in self.people.values():
+            for face in person.faces:
+                if face.photo in found:
+                    found[face.photo][person.id] = person
+        return found
+
     def page_of_people(
         self, offset: int, limit: int | None, search: str, cursor: str
     ) -> Page[StoredPerson]:

@@ -64,6 +64,16 @@ def test_sending_a_photo_again_adds_nothing(tenant):
     assert (again["face_id"], again["duplicate"]) == (first["face_id"], True)
 
 
+def test_an_enrolment_tells_who_else_has_that_very_face(tenant):
+    def stored(label, face):
+        form = {"data": {"label": label}, "files": {"images": PAIR}}
+        return tenant.post("/enroll", params={"face": face}, **form).json()["enrolled"][0]
+
+    first = stored("Ada", 0)
+    assert stored("Ada", 0)["stored_as"] == stored("Grace", 1)["stored_as"] == []
+    assert stored("Bo", 0)["stored_as"] == [{"label": "Ada", "face_id": first["face_id"]}]
+
+
 def test_unusable_images_are_listed_with_their_reasons(tenant):
     bad = [b"not an image", BLANK, PAIR, ADA[:900], b""]
     codes = ["bad_image", "no_face", "multiple_faces", "bad_image", "bad_image"]
