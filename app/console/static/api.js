@@ -8,10 +8,27 @@ export class ApiError extends Error {
   }
 }
 
-const UNREACHABLE = {
-  code: "unreachable",
-  message: "The server did not answer. Check that it is running, then try again.",
-};
+/** A browser fails in the same way for a file that it cannot read as for a server that is down. */
+async function whyUnanswered(body) {
+  const parts = body instanceof FormData ? [...body.values()] : [body];
+  const reads = parts.filter((part) => part instanceof File).map(readStart);
+  return Promise.all(reads).then(
+    () => new ApiError(0, { code: "unreachable", message: "The server did not answer." }),
+    () => new ApiError(0, { code: "unreadable_file", message: "The file cannot be read." }),
+  );
+}
+
+async function readStart(file) {
+  const reader = file.stream().getReader();
+  await reader.read();
+  await reader.cancel();
+}
+
+/** A name such as "a/b" or ".." changes the address, so the server never gets to judge it. */
+function blameGalleryName(error) {
+  if (["not_found", "method_not_allowed"].includes(error.code)) error.code = "bad_gallery_name";
+  throw error;
+}
 
 const personPath = (label) => `people/${encodeURIComponent(label)}`;
 
@@ -26,7 +43,8 @@ export class Api {
   me = () => this.#send("GET", "me");
   health = () => this.#send("GET", "health/live");
   galleries = async () => (await this.#send("GET", "galleries")).galleries;
-  createGallery = (name) => this.#send("PUT", `galleries/${encodeURIComponent(name)}`);
+  createGallery = (name) =>
+    this.#send("PUT", `galleries/${encodeURIComponent(name)}`).catch(blameGalleryName);
   deleteGallery = (name) => this.#send("DELETE", `galleries/${encodeURIComponent(name)}`);
   keys = async () => (await this.#send("GET", "keys")).keys;
   createKey = (json) => this.#send("POST", "keys", { json });
@@ -67,17 +85,23 @@ export class Api {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const headers = { "x-api-key": this.#key };
     if (json) headers["content-type"] = "application/json";
+    const unanswered = async () => {
+      throw await whyUnanswered(body);
+    };
     const response = await fetch(`${path}?${new URLSearchParams(given)}`, {
       method,
       headers,
       body: json ? JSON.stringify(json) : body,
-    }).catch(() => {
-      throw new ApiError(0, UNREACHABLE);
-    });
+    }).catch(unanswered);
     const isJson = response.headers.get("content-type") === "application/json";
-    if (response.ok) return isJson && response.status !== 204 ? response.json() : response.blob();
+    const content = isJson && response.status !== 204 ? response.json() : response.blob();
+    const answer = await content.catch(unanswered);
+    if (response.ok) return answer;
     if (response.status === 401) dispatchEvent(new Event("keyrefused"));
-    const byProxy = { message: `The server or its proxy answered ${response.status}.` };
-    throw new ApiError(response.status, isJson ? await response.json() : byProxy);
+    const byProxy = {
+      code: "proxy",
+      message: `The server or its proxy answered ${response.status}.`,
+    };
+    throw new ApiError(response.status, typeof answer.code === "string" ? answer : byProxy);
   }
 }

@@ -6,7 +6,7 @@ import { fill, h } from "../parts/dom.js";
 import { longList, personLink } from "../parts/page.js";
 import { faceThumbnail, thumbnail } from "../parts/thumbnail.js";
 import { address } from "../route.js";
-import { count, number, refusal } from "../words.js";
+import { count, explain, number } from "../words.js";
 import { chooseFace } from "./choose-face.js";
 
 const NEWEST_SHOWN = 12;
@@ -115,7 +115,7 @@ function warning(api, queue, photo) {
 }
 
 function rejection(api, queue, photo) {
-  const text = h("p.problem", {}, refusal(photo.outcome));
+  const text = h("p.problem", {}, explain(photo.outcome));
   return row(
     thumbnail(() => photo.file),
     photo,
