@@ -14,6 +14,9 @@ BINARY = {"type": "string", "format": "binary"}
 File = Annotated[bytes, WithJsonSchema(BINARY)]
 Base64 = Annotated[str, Field(description="A file in base64, plain or as a data URL.")]
 Top = Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")]
+Create = Annotated[
+    bool, Query(description="false: refuse a label that nobody has, instead of making a person.")
+]
 Rate = Annotated[
     float | None,
     Query(gt=0, lt=1, description="The share of strangers that may get a name, such as 0.001."),

@@ -19,6 +19,7 @@ NATIVE_OPTIONS = {
     "false_match_rate": "Use the native API, or set FACECCA_FALSE_MATCH_RATE.",
     "min_face": "Use the native API, or set FACECCA_MIN_FACE.",
     "any_angle": "Use the native API.",
+    "create": "Use the native API.",
     "detect": "Use `detect_faces`.",
     "liveness": 'Use a key made with `"liveness": true`.',
     "top": "Use `prediction_count`.",

@@ -11,11 +11,13 @@ from app.service.labels import Metadata, valid_metadata
 from app.service.matching import Comparison
 from app.service.results import (
     Audit,
+    Enrolled,
     Enrolment,
     Identification,
     ModelReport,
     ModelSummary,
     Page,
+    Rejected,
     StoredFace,
     StoredPerson,
     Verification,
@@ -60,11 +62,11 @@ class Gallery:
 
     # Recognition
 
-    def check_enrolment(self, metadata: Mapping[str, Metadata]) -> None:
+    def check_enrolment(self, metadata: Mapping[str, Metadata], *, create: bool = True) -> None:
         """Raise if these labels, or the metadata for each, would be refused, before any work."""
         directory = self._current().directory
         for label, added in metadata.items():
-            edits.with_metadata(edits.person_for(directory, label), added, self._settings)
+            edits.with_metadata(edits.person_for(directory, label, create), added, self._settings)
 
     def enrol(
         self,
@@ -72,15 +74,22 @@ class Gallery:
         metadata: Mapping[str, Metadata] | None = None,
         *,
         any_case: bool = False,
+        create: bool = True,
     ) -> Enrolment:
         """Store prepared photos as one change, and merge in the `metadata` for each label.
 
-        With `any_case`, `ada` adds to an existing `Ada` instead of raising.
+        With `any_case`, `ada` adds to an existing `Ada` instead of raising. Without `create`,
+        a label that nobody has is refused.
         """
+
+        def add(directory: PeopleDirectory) -> edits.Edit[tuple[list[Enrolled], list[Rejected]]]:
+            if not create:
+                for photo in photos:
+                    directory.person(photo.label)
+            return enrolment.add_faces(directory, photos, metadata or {}, self._settings, any_case)
+
         before = self._current()
-        (enrolled, rejected), snapshot = self._write(
-            lambda at: enrolment.add_faces(at, photos, metadata or {}, self._settings, any_case)
-        )
+        (enrolled, rejected), snapshot = self._write(add)
         with stage("match"):
             enrolled = with_warnings(enrolled, before, snapshot)
         return Enrolment(enrolled, rejected, self._summary(snapshot))
@@ -206,10 +215,11 @@ class Gallery:
         self._authorise()
         return self._manager.crop(face_id).image
 
-    def move_face(self, face_id: str, label: str) -> StoredFace:
-        """Give a face to another person, who is created if need be."""
-        edit = partial(edits.move_face, face_id=face_id, label=label, settings=self._settings)
-        return self._write(edit)[0]
+    def move_face(self, face_id: str, label: str, *, create: bool = True) -> StoredFace:
+        """Give a face to another person. Only `create` allows a label that nobody has."""
+        return self._write(lambda at: edits.move_face(at, face_id, label, create, self._settings))[
+            0
+        ]
 
     def delete_face(self, face_id: str, *, keep_person: bool = False) -> StoredFace:
         """Erase a face. Its person goes too if left with neither faces nor metadata."""

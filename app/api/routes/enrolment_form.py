@@ -24,20 +24,23 @@ KEPT_BYTES_PER_PHOTO = 32 * 1024  # its crop and views, until the change is made
 MAX_LABEL_BYTES = 1024
 
 
-async def enrol(request: ApiRequest, options: DetectOptions) -> Enrolment:
+async def enrol(request: ApiRequest, options: DetectOptions, create: bool) -> Enrolment:
     request.upload.remedy = "To send more, put each `label` before its images."
-    form, prepared = _Form(request), []
+    form, prepared = _Form(request, create), []
     async for photo in form.photos():
         prepared.append(await request.prepare(photo, options))
         request.upload.release(max(len(photo.data) - KEPT_BYTES_PER_PHOTO, 0))
-    return await request.run_bulk(lambda: request.gallery.enrol(prepared, form.metadata_by_label()))
+    return await request.run_bulk(
+        lambda: request.gallery.enrol(prepared, form.metadata_by_label(), create=create)
+    )
 
 
 class _Form:
     """Pairs images with labels, and labels with metadata, and checks them before the slow work."""
 
-    def __init__(self, request: ApiRequest) -> None:
+    def __init__(self, request: ApiRequest, create: bool) -> None:
         self._request, self._settings = request, request.context.settings
+        self._create = create
         self._labels: list[str] = []
         self._metadata: list[Metadata] = []
         self._waiting: deque[tuple[int, Part]] = deque()
@@ -105,7 +108,8 @@ class _Form:
         return Photo(label, part.data, part.filename or "")
 
     async def _check(self, metadata: dict[str, Metadata]) -> None:
-        await self._request.run_bulk(partial(self._request.gallery.check_enrolment, metadata))
+        check = partial(self._request.gallery.check_enrolment, metadata, create=self._create)
+        await self._request.run_bulk(check)
 
 
 def _metadata(part: Part, max_bytes: int) -> Metadata:

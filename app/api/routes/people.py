@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from app.api import schemas
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.inputs import BINARY, FaceChange, PersonChange
+from app.api.inputs import BINARY, Create, FaceChange, PersonChange
 from app.api.request import ApiRequest
 from app.service.results import Page, StoredFace, StoredPerson
 
@@ -90,9 +90,11 @@ async def show_face(request: ApiRequest, id: str) -> Response:
 
 @router.patch("/faces/{id}")
 @allow("manage")
-async def move_face(request: ApiRequest, id: str, change: FaceChange) -> StoredFace:
+async def move_face(
+    request: ApiRequest, id: str, change: FaceChange, create: Create = True
+) -> StoredFace:
     """Give one face to another person."""
-    return await request.run_io(request.gallery.move_face, id, change.label)
+    return await request.run_io(request.gallery.move_face, id, change.label, create=create)
 
 
 @router.delete("/faces/{id}", status_code=204)

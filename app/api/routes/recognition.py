@@ -12,6 +12,7 @@ from app.api.authenticated_route import AuthenticatedRoute, allow
 from app.api.body import read_form
 from app.api.errors import ApiError, invalid, translate, validated
 from app.api.inputs import (
+    Create,
     DetectQuery,
     EnrolForm,
     EnrolJson,
@@ -36,13 +37,13 @@ router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 
 @router.post("/enroll", status_code=201, openapi_extra=takes(EnrolForm, EnrolJson))
 @allow("manage")
-async def enroll(request: ApiRequest, options: DetectQuery) -> Enrolment:
+async def enroll(request: ApiRequest, options: DetectQuery, create: Create = True) -> Enrolment:
     """Add one face from each image. The answer comes once they are on disk and learned.
 
     Sending a photo again adds nothing, so a retry is safe. If no image is usable, the error has
     `rejected`, with the reason for each.
     """
-    enrolment = await enrolment_form.enrol(request, options)
+    enrolment = await enrolment_form.enrol(request, options, create)
     request.context.metrics.count_enrolment(enrolment)
     if not enrolment.enrolled:
         codes = [rejected.code for rejected in enrolment.rejected]

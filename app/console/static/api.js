@@ -60,7 +60,7 @@ export class Api {
   changePerson = (label, json) => this.#ask("PATCH", personPath(label), { json });
   deletePerson = (label) => this.#ask("DELETE", personPath(label));
   faceImage = (id) => this.#ask("GET", `faces/${id}/image`);
-  moveFace = (id, label) => this.#ask("PATCH", `faces/${id}`, { json: { label } });
+  moveFace = (id, label, query) => this.#ask("PATCH", `faces/${id}`, { json: { label }, query });
   deleteFace = (id) => this.#ask("DELETE", `faces/${id}`);
   identify = (photo, query) => this.#ask("POST", "identify", { body: photo, query });
 

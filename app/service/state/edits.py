@@ -113,9 +113,9 @@ def delete_faces(
 
 
 def move_face(
-    directory: PeopleDirectory, face_id: str, label: str, settings: Settings
+    directory: PeopleDirectory, face_id: str, label: str, create: bool, settings: Settings
 ) -> Edit[StoredFace]:
-    (person, row), target = directory.face(face_id), person_for(directory, label)
+    (person, row), target = directory.face(face_id), person_for(directory, label, create)
     face = person.faces[row]
     if target is person:
         return Edit(show_face(person, face))
@@ -124,8 +124,10 @@ def move_face(
     return Edit(moved, [*removal.put, with_faces(target, [face], settings)], removal.drop)
 
 
-def person_for(directory: PeopleDirectory, label: str) -> PersonRecord:
-    """The person with this label, or a new one."""
+def person_for(directory: PeopleDirectory, label: str, create: bool = True) -> PersonRecord:
+    """The person with this label or, if `create` allows it, a new one."""
+    if not create:
+        return directory.person(label)
     person = directory.in_any_case(label) or PersonRecord(str(uuid4()), valid_label(label), {}, ())
     refuse_other_case(person, label)
     return person

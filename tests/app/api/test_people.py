@@ -119,3 +119,15 @@ def test_a_backup_replaces_a_gallery_only_when_told_to(tenant):
     assert listed(tenant) == {"Ada": 1, "Grace": 1}
     assert tenant.post("/restore?replace=true", content=archive).json()["people"] == 1
     assert (named(tenant, ADA), named(tenant, GRACE)) == ("Ada", None)
+
+
+def test_without_create_a_deleted_person_does_not_come_back(tenant):
+    face = enrol(tenant, "Ada", ADA).json()["enrolled"][0]["face_id"]
+    enrol(tenant, "Grace", GRACE)
+    assert enrol(tenant, "Grace", GRACE, create=False).status_code == 201
+    tenant.delete("/people/Grace")
+
+    moved = tenant.patch(f"/faces/{face}?create=false", json={"label": "Grace"})
+    for answer in moved, enrol(tenant, ["Ada", "Grace"], GRACE, GRACE, create=False):
+        assert (answer.status_code, answer.json()["code"]) == (404, "person_not_found")
+    assert listed(tenant) == {"Ada": 1}

@@ -2,6 +2,7 @@
 
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
+import { distinctName, labelFor } from "./names.js";
 
 const TYPING_PAUSE_MS = 150;
 let lists = 0;
@@ -69,14 +70,17 @@ export function afterTyping(work) {
   };
 }
 
-/** A box for a person's name, which suggests enrolled ones as the server finds them. */
+/**
+ * A box for a person's name, which suggests enrolled ones as the server finds them. Read it with
+ * `await label()`, since the name typed may be that of someone who is enrolled under an ID.
+ */
 export function nameInput(api, attributes) {
   const list = h("datalist", { id: `names-${lists++}` });
   const oninput = afterTyping(async () => {
     const { people } = await api.people({ search: input.value.trim(), limit: 8 });
     fill(
       list,
-      people.map(({ label }) => h("option", { value: label })),
+      people.map((person) => h("option", { value: person.label }, distinctName(person))),
     );
   });
   const input = h("input", {
@@ -88,5 +92,5 @@ export function nameInput(api, attributes) {
     oninput,
     ...attributes,
   });
-  return { input, element: [input, list] };
+  return { input, element: [input, list], label: () => labelFor(api, input.value) };
 }

@@ -41,10 +41,14 @@ export function dialog({ title, body, action, kind = "primary", submit = () => {
   );
 }
 
-/** Resolves to the name that `submit` took, or to undefined if cancelled. */
+/** Resolves to the label that `submit` took, or to undefined if cancelled. */
 export async function askName(api, { text, value, submit, ...question }) {
-  const { input, element } = nameInput(api, { value });
-  const name = () => input.value.trim().normalize();
+  const { element, label } = nameInput(api, { value });
+  let answer;
+  async function take() {
+    answer = await label();
+    await submit?.(answer);
+  }
   const body = [text && h("p", {}, text), field("Name", element)];
-  if (await dialog({ ...question, body, submit: () => submit?.(name()) })) return name();
+  if (await dialog({ ...question, body, submit: take })) return answer;
 }
