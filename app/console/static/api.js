@@ -49,6 +49,7 @@ export class Api {
   keys = async () => (await this.#send("GET", "keys")).keys;
   createKey = (json) => this.#send("POST", "keys", { json });
   revokeKey = (id) => this.#send("DELETE", `keys/${id}`);
+  redeemLink = () => this.#send("POST", "links/redeem");
   detect = (photo) => this.#send("POST", "detect", { body: photo });
 
   model = () => this.#ask("GET", "model");

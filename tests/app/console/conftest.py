@@ -52,7 +52,9 @@ def visit(browser):
         context = browser.new_context(**{"permissions": ["camera"], **device})
         context.set_default_timeout(PATIENCE_MS)
         consoles.append(console := Console(context.new_page(), server.url))
-        console.page.goto(f"{server.url}/#key={key}" if key else server.url)
+        console.page.goto(server.url)
+        if key:
+            console.sign_in(key)
         if screen:
             console.go(screen)
         return console

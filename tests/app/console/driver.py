@@ -23,6 +23,12 @@ class Console:
         own = (f"{url}/", f"blob:{url}/")
         page.on("request", lambda sent: sent.url.startswith(own) or self.faults.append(sent.url))
 
+    def sign_in(self, key, remember=False):
+        self.page.get_by_label("Key").fill(key)
+        self.page.get_by_label("Stay signed in").set_checked(remember)
+        self.press("Open the console")
+        expect(self.page.get_by_role("button", name="Sign out")).to_be_visible()
+
     def go(self, screen):
         self.page.get_by_role("navigation").get_by_role("link", name=screen).click()
         self.expect_heading(screen)
