@@ -15,7 +15,16 @@ from app.api.monitoring.middleware import MetricsMiddleware
 from app.api.openapi import DESCRIPTION, complete
 from app.api.pools import Pools
 from app.api.request import AppContext
-from app.api.routes import access, console, galleries, operations, people, recognition, video
+from app.api.routes import (
+    access,
+    console,
+    galleries,
+    operations,
+    people,
+    preview,
+    recognition,
+    video,
+)
 from app.api.uploads.budget import UploadBudget
 from app.compreface import photos, subjects
 from app.resources import MEGABYTE
@@ -24,6 +33,7 @@ from app.settings import Settings
 
 ROUTERS = (
     recognition.router,
+    preview.router,
     video.router,
     people.router,
     galleries.router,

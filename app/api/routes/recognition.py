@@ -70,7 +70,9 @@ async def identify(
     An identify-only key gets no candidate but the one that matched.
     """
     rate = request.permitted_rate(false_match_rate)
-    return await request.identify(await request.analyse(await _image(request), options), top, rate)
+    return await request.identify(
+        await request.analyse(await read_image(request), options), top, rate
+    )
 
 
 @router.post("/verify", openapi_extra=takes(VerifyForm, VerifyJson))
@@ -118,12 +120,12 @@ async def detect(request: ApiRequest, options: DetectQuery) -> schemas.DetectedF
             live=face.live,
             reason=face.liveness_failure,
         )
-        for face in await request.detect(await _image(request), options)
+        for face in await request.detect(await read_image(request), options)
     ]
     return schemas.DetectedFaces(faces=faces)
 
 
-async def _image(request: ApiRequest) -> bytes:
+async def read_image(request: ApiRequest) -> bytes:
     return validated(ImageForm, await read_form(request, files=1, whole="image")).image
 
 

@@ -51,6 +51,7 @@ export class Api {
   revokeKey = (id) => this.#send("DELETE", `keys/${id}`);
   redeemLink = () => this.#send("POST", "links/redeem");
   detect = (photo) => this.#send("POST", "detect", { body: photo });
+  preview = (photo, query) => this.#send("POST", "preview", { body: photo, query });
 
   model = () => this.#ask("GET", "model");
   backup = () => this.#ask("GET", "backup");

@@ -20,7 +20,7 @@ NEEDS = {
     "identify": [
         *("POST /identify", "POST /verify", "POST /detect", "POST /visits", "GET /me"),
         *(f"POST {R}/recognize", "POST /api/v1/detection/detect"),
-        "POST /api/v1/verification/verify",
+        *("POST /api/v1/verification/verify", "POST /preview"),
         *(
             f"{method} /api/v1/{{rest:path}}"
             for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -99,7 +99,7 @@ def test_a_gallery_key_stays_in_its_gallery(server, gallery, tenant):
         for method, operation in operations.items()
         if any(option["name"] == "gallery" for option in operation.get("parameters", []))
     ]
-    assert len(scoped) == 16
+    assert len(scoped) == 17
     for method, path in scoped:
         for other in ("default", "absent", ""):
             assert tenant.request(method, path, params={"gallery": other}).status_code == 403

@@ -80,6 +80,7 @@ def test_in_a_group_photo_the_clicked_face_is_enrolled(console, tenant, clicked,
     console.choose("Choose photos", {"both.jpg": encode(group([(5, 1), (8, 1)]))})
     console.answer("Ada")
     console.confirm(clicked)
+    console.confirm("Enrol this face")
 
     console.expect_text("1 face enrolled")
     assert (name_of(tenant, chosen, 1), name_of(tenant, other, 1)) == ("Ada", None)
@@ -92,8 +93,8 @@ def test_a_group_photo_among_others_waits_for_its_face_to_be_chosen(console, ten
     console.choose("Choose photos", {"a.jpg": portrait(5, 1), "both.tif": unseen})
     console.expect_text("This photo has 2 faces.")
     console.press("Choose the face")
-    expect(console.dialog).to_contain_text("cannot show this format")
     console.confirm("Face 2")
+    console.confirm("Enrol this face")
 
     console.expect_text("2 faces enrolled")
     assert (name_of(tenant, 5, 2), name_of(tenant, 8, 1)) == ("Ada", None)

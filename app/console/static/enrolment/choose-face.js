@@ -3,25 +3,44 @@
 import { dialog } from "../parts/dialog.js";
 import { h } from "../parts/dom.js";
 import { stage } from "../parts/stage.js";
-import { imageOf } from "../parts/thumbnail.js";
+import { cutout, imageOf } from "../parts/thumbnail.js";
+import { toast } from "../parts/toast.js";
+import { explain } from "../words.js";
 
-/** Resolves to the search options for the chosen box, or to undefined if cancelled. */
-export async function chooseFace({ file, label }, boxes) {
-  const picture = await imageOf(file);
+/**
+ * Resolves to the search options for the chosen box, or to undefined if none was chosen. A click
+ * only selects a face, since a finger easily lands on its neighbour.
+ */
+export async function chooseFace(api, { file, label }, boxes) {
+  const picture = await imageOf(api, file).catch((error) => toast(explain(error), "bad"));
+  if (!picture) return;
   // The server lists the largest first; people count from the left.
-  const fromLeft = boxes.toSorted((a, b) => a.x_min - b.x_min);
-  let search;
-  await dialog({
+  const faces = boxes
+    .toSorted((a, b) => a.x_min - b.x_min)
+    .map((box, index) => ({
+      box,
+      title: `Face ${index + 1}`,
+      radio: h("input", { type: "radio", name: "face", required: true, onchange: draw }),
+    }));
+  const { element, mark } = stage(picture, (index) => faces[index].radio.click());
+
+  function draw() {
+    mark(faces.map((face) => ({ ...face, tone: face.radio.checked ? "chosen" : "choice" })));
+  }
+
+  draw();
+  const accepted = await dialog({
     title: `Which face is ${label}?`,
     wide: true,
-    body(accept) {
-      const { element, mark } = stage(picture, (index) => {
-        search = { face: boxes.indexOf(fromLeft[index]) };
-        accept();
-      });
-      mark(fromLeft.map((box, index) => ({ box, title: `Face ${index + 1}`, tone: "choice" })));
-      return [h("p", {}, "Click the face to enrol."), element];
-    },
+    body: [
+      element,
+      h(
+        "div.picks",
+        { role: "radiogroup", "aria-label": "Faces" },
+        faces.map(({ box, title, radio }) => h("label", {}, cutout(picture, box), radio, title)),
+      ),
+    ],
+    action: "Enrol this face",
   });
-  return search;
+  if (accepted) return { face: boxes.indexOf(faces.find(({ radio }) => radio.checked).box) };
 }

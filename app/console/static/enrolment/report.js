@@ -4,7 +4,7 @@ import { button } from "../parts/controls.js";
 import { askName } from "../parts/dialog.js";
 import { fill, h } from "../parts/dom.js";
 import { longList, personLink } from "../parts/page.js";
-import { faceThumbnail, thumbnail } from "../parts/thumbnail.js";
+import { faceThumbnail, photoThumbnail } from "../parts/thumbnail.js";
 import { address } from "../route.js";
 import { count, explain, number } from "../words.js";
 import { chooseFace } from "./choose-face.js";
@@ -116,12 +116,7 @@ function warning(api, queue, photo) {
 
 function rejection(api, queue, photo) {
   const text = h("p.problem", {}, explain(photo.outcome));
-  return row(
-    thumbnail(() => photo.file),
-    photo,
-    text,
-    remedy(api, queue, photo),
-  );
+  return row(photoThumbnail(api, photo.file), photo, text, remedy(api, queue, photo));
 }
 
 function remedy(api, queue, photo) {
@@ -130,7 +125,7 @@ function remedy(api, queue, photo) {
       return button("It is already cropped", () => queue.retry([photo], { search: WHOLE_PICTURE }));
     case "multiple_faces":
       return button("Choose the face", async () => {
-        const search = await chooseFace(photo, photo.outcome.boxes);
+        const search = await chooseFace(api, photo, photo.outcome.boxes);
         if (search) queue.retry([photo], { search });
       });
     case "bad_label":

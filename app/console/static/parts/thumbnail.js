@@ -1,27 +1,30 @@
-// Small pictures, loaded as they come near the screen.
+// Photos as the server sees them, and small pictures that load as they come near the screen.
 
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-// EXIF's orientation entry with any value but "upright", in either byte order.
-const TURNED = /\x01\x12\0\x03\0\0\0\x01\0[\x02-\x08]|\x12\x01\x03\0\x01\0\0\0[\x02-\x08]/;
+const SMALL_SIDE = 256;
+const CUTOUT_SIDE = 128;
 
 /** A stored face. It takes the key to read one, so a plain `src` cannot. */
 export const faceThumbnail = (api, id) => thumbnail(() => id && api.faceImage(id));
 
-/** `load` gives a blob. The icon stays if there is none, or the browser cannot show it. */
-export function thumbnail(load) {
+/** A file that the user chose, in any format that the server reads. */
+export const photoThumbnail = (api, file) => whenNear(() => imageOf(api, file, SMALL_SIDE));
+
+/** `load` gives a blob that browsers can show. The icon stays if there is none. */
+export const thumbnail = (load) => whenNear(async () => loaded(await load()));
+
+function whenNear(loadImage) {
   const element = h("span.thumbnail", {}, icon("photo"));
   const watcher = new IntersectionObserver(
     (sightings) => {
       if (!sightings.some((each) => each.isIntersecting)) return;
       watcher.disconnect();
-      Promise.resolve(load())
-        .then(imageOf)
-        .then(
-          (image) => image && element.replaceChildren(image),
-          () => {},
-        );
+      loadImage().then(
+        (image) => image && element.replaceChildren(image),
+        () => {},
+      );
     },
     { rootMargin: "300px" },
   );
@@ -29,37 +32,52 @@ export function thumbnail(load) {
   return element;
 }
 
-/** Resolves to a loaded `<img>`, or to null for a format such as HEIC that the browser lacks. */
-export async function imageOf(blob) {
-  if (await isTurnedWebp(blob)) return null;
+/**
+ * Resolves to a loaded `<img>` of a file, or fails as the server does. Browsers lack some formats
+ * and do not turn others as the server does, so it converts all but JPEG, to `side` pixels at most.
+ */
+export async function imageOf(api, file, side) {
+  const own = (await isJpeg(file)) && (await loaded(file));
+  if (own) return own;
+  const { width, height, jpeg } = await api.preview(file, { side });
+  const bytes = Uint8Array.from(atob(jpeg), (letter) => letter.charCodeAt(0));
+  const image = await loaded(new Blob([bytes], { type: "image/jpeg" }));
+  Object.assign(image.dataset, { width, height });
+  return image;
+}
+
+/** A file that cannot be read counts as none: sending it then fails with the true cause. */
+async function isJpeg(file) {
+  const start = file.slice(0, 2).arrayBuffer();
+  const [first, second] = new Uint8Array(await start.catch(() => []));
+  return first === 0xff && second === 0xd8;
+}
+
+/** Resolves to null if the browser cannot show the blob. */
+async function loaded(blob) {
   const src = URL.createObjectURL(blob);
   const image = await new Promise((resolve) => {
     const onload = () => resolve(element);
-    const element = h("img", {
-      src,
-      alt: "",
-      draggable: "false",
-      onload,
-      onerror: () => resolve(null),
-    });
+    const onerror = () => resolve(null);
+    const element = h("img", { src, alt: "", draggable: "false", onload, onerror });
   });
   URL.revokeObjectURL(src);
   return image;
 }
 
-/** The server obeys a WebP's orientation tag and Chromium does not, so boxes would miss faces. */
-async function isTurnedWebp(blob) {
-  const bytesAsText = async (part) => new TextDecoder("latin1").decode(await part.arrayBuffer());
-  if ((await bytesAsText(blob.slice(8, 12))) !== "WEBP") return false;
-  return TURNED.test(await bytesAsText(blob));
-}
+/** The width and height of a video, an image or a canvas, in the pixels that boxes are given in. */
+export const sizeOf = (picture) => [
+  Number(picture.dataset.width ?? picture.videoWidth ?? picture.naturalWidth ?? picture.width),
+  Number(picture.dataset.height ?? picture.videoHeight ?? picture.naturalHeight ?? picture.height),
+];
 
 /** The part of an image or a canvas around one box. */
-export function cutout(source, { x_min, y_min, x_max, y_max }) {
-  if (!source) return h("span.thumbnail", {}, icon("identify"));
-  const canvas = h("canvas", { width: 128, height: 128 });
+export function cutout(picture, { x_min, y_min, x_max, y_max }) {
+  const canvas = h("canvas", { width: CUTOUT_SIDE, height: CUTOUT_SIDE });
   const side = Math.max(x_max - x_min, y_max - y_min);
   const [left, top] = [(x_min + x_max - side) / 2, (y_min + y_max - side) / 2];
-  canvas.getContext("2d").drawImage(source, left, top, side, side, 0, 0, 128, 128);
+  const context = canvas.getContext("2d");
+  context.scale(CUTOUT_SIDE / side, CUTOUT_SIDE / side);
+  context.drawImage(picture, -left, -top, ...sizeOf(picture));
   return h("span.thumbnail", {}, canvas);
 }

@@ -91,6 +91,7 @@ async function meantFace(api, photo) {
   const { faces } = await api.detect(photo.file).catch(() => ({ faces: [] }));
   return faces.length > 1
     ? chooseFace(
+        api,
         photo,
         faces.map(({ box }) => box),
       )

@@ -62,7 +62,7 @@ export async function identifyScreen({ api, manages, signal }) {
     verdicts.ariaLive = "polite";
     fill(verdicts, spinner("Looking for faces…"));
     const [image, answer] = await Promise.all([
-      imageOf(file),
+      imageOf(api, file).catch(() => null),
       api.identify(file, search).catch((error) => error),
     ]);
     if (current.aborted) return;
