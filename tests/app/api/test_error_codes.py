@@ -13,7 +13,7 @@ from model.views.quality import NOT_A_FACE
 ROOT = Path(__file__).parents[3]
 NEVER_SENT = {"folder_in_use", "network_unavailable"}  # these stop a start, before any request
 # CompreFace's codes are sent as numbers, and the others are the command line's own.
-NOT_NATIVE = "app/compreface", "app/cli", "app/photos"
+NOT_NATIVE = "app/compreface", "app/cli", "app/photos", "app/archive"
 
 
 def descendants(kind):

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import threading
 import time
+from functools import partial
 
 import httpx
 import pytest
@@ -93,7 +94,9 @@ def test_a_signal_loses_no_row(tmp_path, folder, save, server, gallery, proxy, s
     table, deadline = tmp_path / "who.csv", time.monotonic() + 30
     command = [FACECCA, "identify", folder, "--csv", table, "--json", "--gallery", gallery]
     env = environment(url=url, api_key=server.key)
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as process:
+    # A shell's background job, as CI may be, ignores Ctrl-C, and its children would too.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, preexec_fn=heed) as process:
         while not (table.exists() and len(rows_of(table)) == 10) and time.monotonic() < deadline:
             time.sleep(0.05)
         time.sleep(0.1)
