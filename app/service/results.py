@@ -115,6 +115,9 @@ class Enrolled:
     resembles: Annotated[str | None, Field(description="Another person whom it matches.")] = None
     warning: str | None = None
     warning_code: Literal["resembles", "unlike_person", "often_missed"] | None = None
+    resembles_faces: Annotated[
+        list[str], Field(description="The ids of the faces of `resembles` that are like it.")
+    ] = field(default_factory=list)
     stored_as: list[FaceCopy] = field(default_factory=list)
 
 

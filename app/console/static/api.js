@@ -64,7 +64,8 @@ export class Api {
   faceImage = (id) => this.#ask("GET", `faces/${id}/image`);
   moveFace = (id, label, query) => this.#ask("PATCH", `faces/${id}`, { json: { label }, query });
   deleteFace = (id) => this.#ask("DELETE", `faces/${id}`);
-  identify = (photo, query) => this.#ask("POST", "identify", { body: photo, query });
+  identify = (photo, query, signal) =>
+    this.#ask("POST", "identify", { body: photo, query, signal });
 
   /** Enrol `{label, file}` photos. Each is reported with its index as its `filename`. */
   enrol(photos, query) {
@@ -83,7 +84,7 @@ export class Api {
     });
   }
 
-  async #send(method, path, { query = {}, body, json } = {}) {
+  async #send(method, path, { query = {}, body, json, signal } = {}) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const headers = { "x-api-key": this.#key };
     if (json) headers["content-type"] = "application/json";
@@ -93,6 +94,7 @@ export class Api {
     const response = await fetch(`${path}?${new URLSearchParams(given)}`, {
       method,
       headers,
+      signal,
       body: json ? JSON.stringify(json) : body,
     }).catch(unanswered);
     const isJson = response.headers.get("content-type") === "application/json";

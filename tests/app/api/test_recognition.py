@@ -74,6 +74,14 @@ def test_an_enrolment_tells_who_else_has_that_very_face(tenant):
     assert stored("Bo", 0)["stored_as"] == [{"label": "Ada", "face_id": first["face_id"]}]
 
 
+def test_an_enrolment_tells_which_faces_of_another_person_it_is_like(tenant):
+    same = enrol(tenant, "Bo", GRACE, encode(photo(5, 2)), encode(photo(5, 3))).json()["enrolled"]
+    enrol(tenant, "Bo", ADA)
+    [added] = enrol(tenant, "Grace", GRACE).json()["enrolled"]
+    assert added["resembles"] == "Bo"
+    assert added["resembles_faces"] == [face["face_id"] for face in same]
+
+
 def test_unusable_images_are_listed_with_their_reasons(tenant):
     bad = [b"not an image", BLANK, PAIR, ADA[:900], b""]
     codes = ["bad_image", "no_face", "multiple_faces", "bad_image", "bad_image"]

@@ -1,10 +1,15 @@
+import io
+
+import pillow_heif
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageStat
 from playwright.sync_api import expect
 
 from tests.app.console.driver import ON_CAMERA, add, people, portrait
 from tests.faces import encode, group, held_up, photo
 from tests.server import identify
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
 def name_face(console, prompt, label):
@@ -28,20 +33,100 @@ def test_an_unknown_face_of_a_group_is_enrolled_in_one_step(console, tenant):
     assert identify(tenant, portrait(8, 1)).json()["faces"][0]["label"] == "Grace"
 
 
+def test_naming_one_face_keeps_the_other_names_typed_and_the_place(console, tenant):
+    console = console("Identify", **PHONE)
+    console.choose("Choose a photo", {"all.jpg": encode(group([(n, 1) for n in (1, 5, 8, 22)]))})
+    fields = console.page.locator(".verdict input")
+    fields.nth(0).fill("Half typ")
+    fields.nth(3).fill("Ada")
+    place = fields.nth(3).bounding_box()["y"]
+    console.page.keyboard.press("Enter")
+
+    console.expect_all(".tag:text('Ada')", ["Ada"])
+    expect(fields.nth(0)).to_have_value("Half typ")
+    expect(fields.nth(3)).to_have_value("")
+    expect(fields.nth(3)).to_be_focused()
+    assert fields.nth(3).bounding_box()["y"] == pytest.approx(place, abs=2)
+
+
+def test_a_correction_takes_that_very_face_from_whoever_has_it(console, tenant):
+    add(tenant, "Ada", 5)
+    add(tenant, "Bo", 8)
+    add(tenant, "Bo", 22, [1])
+    console = console("Identify")
+    console.choose("Choose a photo", {"a.jpg": portrait(22, 1)})
+    console.page.locator(".verdict input").fill("Cy")
+    console.page.keyboard.press("Enter")
+
+    console.expect_text("Moved this face from Bo to Cy.")
+    console.expect_all(".tag", ["Cy"])
+    assert people(tenant) == {"Ada": 4, "Bo": 4, "Cy": 1}
+
+
 @pytest.mark.parametrize(
-    ("number", "after"), [(1, {"Ada": 1}), (7, {"Ada": 1, "Bo": 1})], ids=["enrolled", "new"]
+    ("presses", "after"),
+    [
+        (["Move the ticked faces"], {"Ada": 2}),
+        (["They are one person: merge", "Merge"], {"Ada": 2}),
+        (["Cancel"], {"Ada": 1, "Bo": 1}),
+    ],
+    ids=["move", "merge", "neither"],
 )
-def test_a_correction_takes_only_that_very_photo_from_the_wrong_person(
-    console, tenant, number, after
-):
+def test_a_correction_on_another_photo_offers_to_move_or_merge(console, tenant, presses, after):
     add(tenant, "Bo", 5, [1])
     console = console("Identify")
-    console.choose("Choose a photo", {"a.jpg": portrait(5, number)})
+    console.choose("Choose a photo", {"a.jpg": portrait(5, 7)})
     console.expect_all(".tag", ["Bo"])
     name_face(console, "Wrong?", "Ada")
+    expect(console.dialog).to_contain_text("Is Ada also enrolled as Bo?")
+    for name in presses:
+        console.confirm(name)
 
     console.expect_all(".tag", ["Ada"])
     assert people(tenant) == after
+
+
+def test_only_the_faces_that_are_alike_are_offered_for_moving(console, tenant):
+    add(tenant, "Bo", 8, [1])
+    add(tenant, "Bo", 5, [1, 2, 3])
+    console = console("Identify")
+    console.choose("Choose a photo", {"a.jpg": portrait(5, 1)})
+    name_face(console, "Wrong?", "Ada")
+    console.confirm("Move the ticked faces")
+
+    console.expect_text("Moved 2 faces from Bo to Ada.")
+    assert people(tenant) == {"Ada": 3, "Bo": 1}
+
+
+def test_people_enrolled_under_numbers_are_shown_and_found_by_name(console, tenant):
+    for label, name, person in [("1042", "Ada King", 5), ("7", "Bo Lind", 8)]:
+        add(tenant, label, person)
+        tenant.patch(f"/people/{label}", json={"metadata": {"name": name}}).raise_for_status()
+    console = console("Identify")
+    console.choose("Choose a photo", {"a.jpg": portrait(5, 7)})
+    console.expect_all(".tag", ["Ada King"])
+    console.expect_all(".notes bdi", ["Ada King", "Bo Lind"])
+
+    name_face(console, "Wrong?", "Ada King")
+    console.expect_text("Enrolled this face as Ada King.")
+    assert people(tenant) == {"1042": 5, "7": 4}
+
+
+def test_names_do_not_cover_each_other_and_a_tap_on_one_stores_nothing(console, tenant):
+    crowd = Image.new("RGB", (2400, 700), "grey")
+    crowd.paste(group([(n, 1) for n in (1, 5, 8, 22)]), (500, 200))
+    console = console("Enrol", **PHONE)
+    console.page.get_by_label("Name").fill("Ada")
+    console.choose("Choose photos", {"crowd.jpg": encode(crowd)})
+    tags = console.dialog.locator(".tag:visible")
+    expect(tags).to_have_count(4)
+
+    for tag in tags.all():
+        box = tag.bounding_box()
+        for across in (0.15, 0.85):
+            console.page.touchscreen.tap(box["x"] + across * box["width"], box["y"] + 8)
+            expect(console.dialog.get_by_role("radio", name=tag.inner_text())).to_be_checked()
+    assert people(tenant) == {}
 
 
 def test_a_refused_name_is_explained_beside_the_face(console, tenant):
@@ -56,12 +141,13 @@ def tagged(format):
     """An 800 × 400 picture, stored on its side with a tag that says so."""
     upright = Image.new("RGB", (800, 400), "grey")
     upright.paste(photo(5, 1), (500, 40))
+    pillow_heif.register_heif_opener()
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    return encode(upright.transpose(Image.Transpose.ROTATE_90), format, exif=exif)
+    return encode(upright.transpose(Image.Transpose.ROTATE_90), format, exif=exif.tobytes())
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "AVIF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "AVIF", "WEBP", "TIFF", "HEIF"])
 def test_the_box_lies_on_the_face_of_a_photo_with_an_orientation_tag(console, tenant, format):
     found = identify(tenant, tagged(format)).json()["faces"][0]["box"]
     console = console("Identify")
@@ -76,22 +162,66 @@ def test_the_box_lies_on_the_face_of_a_photo_with_an_orientation_tag(console, te
     assert [length * scale for length in drawn] == pytest.approx(expected, abs=1)
 
 
-def test_a_webp_is_shown_unless_the_browser_would_turn_it_wrongly(console):
-    console = console("Identify")
-    console.choose("Choose a photo", {"turned.webp": tagged("WEBP")})
-    console.expect_text("cannot show this format")
-    console.choose("Choose a photo", {"plain.webp": encode(photo(5, 1), "WEBP")})
-    expect(console.page.locator(".frame img")).to_be_visible()
-
-
-def test_a_photo_that_the_browser_cannot_show_is_still_identified(console, tenant, tmp_path):
-    add(tenant, "Ada", 5)
-    photo(5, 7).convert("L").save(tmp_path / "a.pgm")
+def test_a_large_photo_that_the_browser_cannot_read_is_shown_with_its_box(
+    console, tenant, tmp_path
+):
+    large = Image.new("L", (3200, 1600), "grey")
+    large.paste(photo(5, 7).resize((800, 960)), (2200, 300))
+    large.save(tmp_path / "a.pgm")
     console = console("Identify")
     console.drop(tmp_path / "a.pgm")
 
-    console.expect_all(".tag", ["Ada"])
-    console.expect_text("cannot show this format")
+    box = console.page.locator(".mark").bounding_box()
+    picture = console.page.locator(".frame img").bounding_box()
+    found = identify(tenant, (tmp_path / "a.pgm").read_bytes()).json()["faces"][0]["box"]
+    left = (box["x"] - picture["x"]) * 3200 / picture["width"]
+    assert left == pytest.approx(found["x_min"], abs=5)
+    face = Image.open(io.BytesIO(console.page.locator(".verdict canvas").screenshot()))
+    assert ImageStat.Stat(face.convert("L").crop((10, 10, 40, 40))).stddev[0] > 10
+
+
+def test_a_refused_tiff_has_a_thumbnail(console):
+    console = console("Enrol")
+    console.page.get_by_label("Name").fill("Ada")
+    console.choose("Choose photos", {"wall.tif": encode(Image.new("RGB", (300, 300)), "TIFF")})
+    expect(console.page.locator(".rows .thumbnail img")).to_be_visible()
+
+
+def test_a_network_failure_is_not_blamed_on_the_photo(console):
+    console = console("Identify")
+    console.page.context.set_offline(True)
+    console.choose("Choose a photo", {"a.jpg": portrait(5, 1)})
+    console.expect_text("The server did not answer")
+    console.expect_all(".verdicts h2", ["Not identified"])
+    console.page.context.set_offline(False)
+    console.press("Try again")
+    console.expect_all(".tag", ["Unknown"])
+
+
+def answer_with(console, change):
+    """Change each of the server's identifications on its way to the page."""
+
+    def handle(route):
+        answer = route.fetch(post_data=portrait(5, 1)).json()
+        route.fulfill(json=answer | {"faces": change(answer["faces"])})
+
+    console.page.route("**/identify?*", handle)
+
+
+def test_a_reason_that_the_console_does_not_know_is_still_shown(console):
+    console = console("Identify")
+    answer_with(console, lambda faces: [faces[0] | {"reason": "from_the_future"}])
+    console.choose("Choose a photo", {"a.jpg": portrait(5, 1)})
+    console.expect_all(".tag", ["Not named"])
+
+
+def test_a_camera_shot_is_never_taken_for_a_crop(console):
+    console = console("Identify")
+    answer_with(console, lambda faces: [])
+    console.press("Use the camera")
+    console.press("Name a face")
+    console.expect_text("Use the camera again")
+    expect(console.page.get_by_role("button", name="It is already cropped")).to_have_count(0)
 
 
 def test_no_face_and_no_photo_are_each_said(console):
@@ -100,6 +230,7 @@ def test_no_face_and_no_photo_are_each_said(console):
     console.expect_text("No face found")
     console.choose("Choose a photo", {"notes.jpg": b"no picture"})
     console.expect_text("not an image")
+    console.expect_text("This photo cannot be used")
 
 
 def test_the_live_camera_follows_the_gallery_and_goes_off_on_leaving(console, tenant):
@@ -136,6 +267,18 @@ def test_the_live_camera_drops_names_while_the_server_is_away(console, tenant):
     console.expect_text("The server did not answer")
     console.expect_all(".tag", [])
     console.page.context.set_offline(False)
+    console.expect_all(".tag", ["Ada"])
+
+
+def test_the_live_camera_drops_names_while_the_server_hangs(console, server, tenant):
+    add(tenant, "Ada", ON_CAMERA[0])
+    console = console("Identify")
+    console.press("Use the camera")
+    console.expect_all(".tag", ["Ada"])
+
+    with server.frozen():
+        expect(console.page.get_by_text("Ada")).to_have_count(0, timeout=5000)
+        console.expect_text("not keeping up")
     console.expect_all(".tag", ["Ada"])
 
 

@@ -32,9 +32,12 @@ const folded = (text) =>
 
 const comparable = (name) => name.normalize().toLowerCase().replace(/\s+/g, " ");
 
+/** Whether a label looks like a number or an ID rather than a name. */
+export const isId = (label) => ID.test(label);
+
 /** The name to show: that in the metadata if the label is a number or an ID, or else the label. */
 export function displayName({ label, metadata }) {
-  if (!ID.test(label)) return label;
+  if (!isId(label)) return label;
   const texts = Object.entries(metadata ?? {}).filter(([, value]) => typeof value === "string");
   const under = (pattern) =>
     texts.find(([key, value]) => value.trim() && pattern.test(folded(key)))?.[1].trim();

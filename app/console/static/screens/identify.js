@@ -5,24 +5,33 @@ import { openCamera } from "../parts/camera.js";
 import { button } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { acceptFiles, dropzone, pickButton } from "../parts/files.js";
+import { identifyLive } from "../parts/live.js";
 import { emptyState, firstSteps, heading, spinner } from "../parts/page.js";
 import { stage } from "../parts/stage.js";
 import { imageOf } from "../parts/thumbnail.js";
 import { toast } from "../parts/toast.js";
-import { faceCard, markOf, namingForm } from "../parts/verdict.js";
+import { faceCard, identifier, markOf, namingForm } from "../parts/verdict.js";
+import { explain } from "../words.js";
 
-const BETWEEN_FRAMES_MS = 120;
-const AFTER_FAILURE_MS = 2000;
+// Any other failure is the network's or the server's, so the same photo may work next time.
+const PHOTO_AT_FAULT = [
+  "bad_image",
+  "image_too_large",
+  "no_face",
+  "too_large",
+  "too_many_faces",
+  "unreadable_file",
+];
 
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const noFace = (...rest) => emptyState("identify", "No face found", ...rest);
-const failure = (title, error) => emptyState("warning", title, error.message);
+const failure = (title, error, ...rest) => emptyState("warning", title, explain(error), ...rest);
 
 export async function identifyScreen({ api, manages, signal }) {
   const tools = h("div.actions");
   const picture = h("div");
   const verdicts = h("div.verdicts", { role: "region", "aria-label": "Faces" });
   const takePhoto = ([first]) => first && showPhoto(first.file);
+  const identify = identifier(api);
   let source = new AbortController();
 
   /** End the present photo or camera. The signal that it gives aborts when the next one begins. */
@@ -56,44 +65,70 @@ export async function identifyScreen({ api, manages, signal }) {
     setTools();
   }
 
-  /** `chosen` is the index of a face to put the cursor on. */
-  async function showPhoto(file, { search = {}, chosen } = {}) {
+  /** `options` are those of `showFaces`. */
+  async function showPhoto(file, options = {}) {
     const current = begin();
     verdicts.ariaLive = "polite";
+    fill(picture);
     fill(verdicts, spinner("Looking for faces…"));
-    const [image, answer] = await Promise.all([
-      imageOf(api, file).catch(() => null),
-      api.identify(file, search).catch((error) => error),
-    ]);
-    if (current.aborted) return;
-    if (answer instanceof Error) {
+    setTools(sources());
+    try {
+      const [image, answer] = await Promise.all([
+        imageOf(api, file),
+        identify(file, options.search, current),
+      ]);
+      if (!current.aborted) showFaces({ file, image, answer }, options);
+    } catch (error) {
+      if (current.aborted) return;
+      const retry = button("Try again", () => showPhoto(file, options), { kind: "primary" });
       showStart();
-      return fill(verdicts, failure("This photo cannot be used", answer));
+      fill(
+        verdicts,
+        PHOTO_AT_FAULT.includes(error.code)
+          ? failure("This photo cannot be used", error)
+          : failure("Not identified", error, retry),
+      );
+    }
+  }
+
+  /** `chosen` is the index of a face to put the cursor on. */
+  function showFaces({ file, image, answer }, { search, chosen, fromCamera }) {
+    const cards = answer.faces.map((_, index) =>
+      faceCard(image, manages ? namingForm(api, (label) => name(index, label)) : undefined),
+    );
+    const focus = (index) => cards[index]?.element.querySelector("input")?.focus();
+    const { element, mark } = stage(image, manages && focus);
+    let questions = 0;
+
+    function draw({ faces, threshold }) {
+      mark(faces.map(markOf));
+      faces.forEach((face, index) => cards[index].show(face, threshold));
     }
 
-    const cards = answer.faces.map((face, index) => {
-      async function name(label) {
-        const taught = await teach(api, { file, face, search: { ...search, face: index } }, label);
-        toast(`Enrolled this face as ${taught}.`);
-        if (!current.aborted) await showPhoto(file, { search });
+    async function name(index, label) {
+      await teach(api, file, { ...search, face: index }, label);
+      const question = ++questions;
+      try {
+        const latest = await identify(file, search);
+        if (question === questions) keepingPlace(() => draw(latest));
+      } catch (error) {
+        toast(
+          `The face is enrolled, but the names shown are from before. ${explain(error)}`,
+          "bad",
+        );
       }
-      return faceCard(image, face, answer.threshold, manages && namingForm(api, face, name));
-    });
-    const focus = (index) => cards[index]?.querySelector("input")?.focus();
-    const { element, mark } = stage(image, manages && focus);
+    }
+
     const asCrop = () => showPhoto(file, { search: { detect: false } });
-    mark(answer.faces.map(markOf));
+    const nobody = fromCamera
+      ? noFace("Use the camera again, and look at it.")
+      : noFace(
+          "If the picture is a tight crop of one face, say so.",
+          button("It is already cropped", asCrop),
+        );
     fill(picture, element);
-    fill(
-      verdicts,
-      cards.length
-        ? cards
-        : noFace(
-            "If the picture is a tight crop of one face, say so.",
-            button("It is already cropped", asCrop),
-          ),
-    );
-    setTools(sources());
+    draw(answer);
+    fill(verdicts, cards.length ? cards.map((card) => card.element) : nobody);
     focus(chosen);
   }
 
@@ -108,11 +143,28 @@ export async function identifyScreen({ api, manages, signal }) {
     }
   }
 
-  /** One frame at a time, so that a slow server is never sent more than it can answer. */
-  async function watch(camera, current) {
+  function watch(camera, current) {
     let shown;
-    const hold = async (chosen) => showPhoto((shown ?? (await camera.snap())).file, { chosen });
     const { element, mark } = stage(camera.video, manages && hold);
+
+    async function hold(chosen) {
+      const { file } = shown ?? (await camera.snap());
+      await showPhoto(file, { chosen, fromCamera: true });
+    }
+
+    function onanswer(frame, { faces, threshold }) {
+      shown = frame;
+      mark(faces.map(markOf));
+      const cards = faces.map((face) => faceCard(frame.canvas).show(face, threshold));
+      fill(verdicts, cards.length ? cards : noFace("Look at the camera."));
+    }
+
+    function onlost(error) {
+      shown = undefined;
+      mark([]);
+      fill(verdicts, failure("Not identifying", error));
+    }
+
     verdicts.ariaLive = null; // a screen reader would never stop
     fill(picture, element);
     fill(verdicts);
@@ -121,25 +173,7 @@ export async function identifyScreen({ api, manages, signal }) {
       camera.turnButton(showCamera),
       button("Close the camera", showStart, { icon: "close" }),
     );
-    while (!current.aborted) {
-      try {
-        const frame = await camera.snap();
-        const { faces, threshold } = await api.identify(frame.file);
-        if (current.aborted) return;
-        shown = frame;
-        mark(faces.map(markOf));
-        const cards = faces.map((face) => faceCard(frame.canvas, face, threshold));
-        fill(verdicts, cards.length ? cards : noFace("Look at the camera."));
-        await pause(BETWEEN_FRAMES_MS);
-      } catch (error) {
-        if (current.aborted) return;
-        shown = undefined;
-        mark([]); // an old name must not stay on a new face
-        fill(verdicts, failure("Not identifying", error));
-        await pause(AFTER_FAILURE_MS);
-      }
-      await new Promise(requestAnimationFrame); // which waits while the tab is hidden
-    }
+    identifyLive(camera, identify, { onanswer, onlost }, current);
   }
 
   showStart();
@@ -151,4 +185,12 @@ export async function identifyScreen({ api, manages, signal }) {
     heading("Identify", "Who is in a photo, or in front of the camera?", tools),
     h("div.workbench", {}, picture, verdicts),
   );
+}
+
+/** Make a change to the page without moving what has the focus. */
+function keepingPlace(change) {
+  const top = () => document.activeElement.getBoundingClientRect().top;
+  const before = top();
+  change();
+  scrollBy(0, top() - before);
 }
