@@ -7,7 +7,7 @@ from typing_extensions import TypeAliasType
 
 _CODES = {
     400: "bad_json bad_multipart",
-    401: "missing_key wrong_key",
+    401: "missing_key wrong_key link_expired",
     403: "forbidden",
     404: "not_found gallery_not_found person_not_found face_not_found key_not_found",
     405: "method_not_allowed",

@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from app.api.auth.keys import Keys
+from app.api.auth.links import SignInLinks
 from app.api.errors import api_error_for
 from app.api.monitoring.metrics import Metrics
 from app.api.monitoring.middleware import MetricsMiddleware
@@ -38,6 +39,7 @@ ROUTERS = (
     people.router,
     galleries.router,
     access.router,
+    access.open_router,
     operations.router,
     operations.open_router,
     console.open_router,
@@ -64,8 +66,8 @@ def create_app(settings: Settings, service: Service, pools: Pools, owner_key: st
 
     upload_budget = UploadBudget(settings.max_buffered_mb * MEGABYTE, settings.upload_timeout)
     metrics = Metrics(service, pools, upload_budget)
-    keys = Keys(owner_key, service.store)
-    app.state.context = AppContext(settings, service, keys, pools, upload_budget, metrics)
+    keys, links = Keys(owner_key, service.store), SignInLinks(owner_key, service.store)
+    app.state.context = AppContext(settings, service, keys, links, pools, upload_budget, metrics)
 
     if settings.cors_origins:
         app.add_middleware(

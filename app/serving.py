@@ -6,12 +6,12 @@ import shlex
 import signal
 import socket
 import sys
-import urllib.parse
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 import uvicorn
 
+from app.api.auth.links import LINK_MINUTES, SignInLinks
 from app.api.monitoring.logs import set_up_logs
 from app.api.pools import Pools
 from app.api.transport.connection import HttpConnection, with_small_writes
@@ -26,6 +26,7 @@ from app.service.opening import open_service
 from app.service.service import Service
 from app.settings import Settings
 from app.terminal import progress
+from storage.errors import StorageError
 
 GRACE_SECONDS = 7  # for requests in progress; Docker kills after 10
 MAX_HEADER_BYTES = 64 * 1024
@@ -132,7 +133,7 @@ def _open(settings: Settings) -> Service:
 
 
 def _announce(settings: Settings, service: Service, port: int, key: str, cores: int) -> None:
-    """Say that the server is ready. Only a terminal is shown the key, never a log."""
+    """Say that the server is ready. Only a terminal is shown the key and a link, never a log."""
     host = settings.own_host
     scheme = "https" if settings.tls_cert else "http"
     url = f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
@@ -155,7 +156,7 @@ def _announce(settings: Settings, service: Service, port: int, key: str, cores: 
     running = f"{engine} engine ({network})" if network else f"{engine} engine"
     print(
         f"\nfacecca is ready, on the {running}, with its data in {store}\n\n"
-        f"  Console   {url}/#key={urllib.parse.quote(key, safe='')}\n"
+        f"  Console   {_console_link(url, SignInLinks(key, service.store))}\n"
         f"  API docs  {url}/docs\n\n"
         f"  {curl} -F label=Ada -F images=@ada.jpg {url}/enroll\n"
         f"  {curl} -F image=@photo.jpg {url}/identify\n",
@@ -163,3 +164,13 @@ def _announce(settings: Settings, service: Service, port: int, key: str, cores: 
         sep="\n",
         flush=True,
     )
+
+
+def _console_link(url: str, links: SignInLinks) -> str:
+    """Return a sign-in link and its terms, or the plain address if the store cannot keep one."""
+    try:
+        link = url + links.create()
+    except StorageError:
+        return url
+    terms = f"It works once, within {LINK_MINUTES} minutes. `facecca key --link` prints another."
+    return f"{link}\n            {terms}"

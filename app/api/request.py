@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from starlette.requests import HTTPConnection
 
 from app.api.auth.keys import Grant, Keys
+from app.api.auth.links import SignInLinks
 from app.api.errors import ApiError
 from app.api.monitoring.metrics import Metrics
 from app.api.pools import Permit, Pool, Pools
@@ -34,6 +35,7 @@ class AppContext:
     settings: Settings
     service: Service
     keys: Keys
+    links: SignInLinks
     pools: Pools
     upload_budget: UploadBudget
     metrics: Metrics

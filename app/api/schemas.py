@@ -79,6 +79,10 @@ class KeyList(Schema):
     keys: list[Key]
 
 
+class SignInLink(Schema):
+    path: str = Field(description="Put it after the server's address, and open that in a browser.")
+
+
 class Health(Schema):
     status: Literal["ok"] = "ok"
     engine: str

@@ -43,7 +43,7 @@ def test_a_stop_is_clean_and_a_restart_keeps_the_key_and_the_people(serve, how):
     assert server.identify(ADA).json()["faces"][0]["label"] == "Ada"
 
 
-def test_a_terminal_gets_a_console_link_with_the_key(tmp_path):
+def test_a_terminal_gets_a_console_link_without_the_key(tmp_path):
     screen, terminal = pty.openpty()
     command = [FACECCA, "serve", "--port", "0", "--data", tmp_path, "--engine", "paper"]
     with subprocess.Popen(command, env=environment(), stdout=terminal, stderr=terminal) as process:
@@ -52,12 +52,15 @@ def test_a_terminal_gets_a_console_link_with_the_key(tmp_path):
             shown = b""
             while b"/identify" not in shown:
                 shown += os.read(screen, 4096)
-            url, key = re.search(r"(http://127.0.0.1:\d+)/#key=(\S+)", shown.decode()).groups()
-            answer = httpx.get(f"{url}/me", headers={"x-api-key": key}, trust_env=False)
+            url, token = re.search(r"(http://127.0.0.1:\d+)/#link=(\S+)", shown.decode()).groups()
+            answer = httpx.post(
+                f"{url}/links/redeem", headers={"x-api-key": token}, trust_env=False
+            )
         finally:
             process.kill()
             os.close(screen)
-    assert answer.json()["role"] == "owner"
+    key = (tmp_path / "owner.key").read_text().strip()
+    assert answer.json()["key"] == key != token
     assert f"curl -H 'x-api-key: {key}'" in shown.decode()
 
 

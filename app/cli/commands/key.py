@@ -1,15 +1,38 @@
 """`facecca key`."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from app.cli.failure import Failure, reporting_failure
-from app.cli.options import Data, load_settings
+from app.cli.options import Data, Key, Url, load_settings
 from app.owner_key import stored_key
 
 
-def key(data: Data = None) -> None:
-    """Print the owner's key."""
+def key(
+    link: Annotated[
+        bool, typer.Option("--link", help="Ask the running server for a link that signs in once.")
+    ] = False,
+    url: Url = None,
+    key: Key = None,
+    data: Data = None,
+) -> None:
+    """Print the owner's key, or a link that opens the console."""
     with reporting_failure():
-        settings = load_settings(data=data)
-        if not (found := settings.api_key or stored_key(settings.data)):
-            remedy = "Run `facecca serve` first, or pass its --data."
-            raise Failure("missing_key", f"{settings.data} has no key. {remedy}")
-    print(found)
+        print(_new_link(url, key, data) if link else _owner_key(data))
+
+
+def _owner_key(data: Path | None) -> str:
+    settings = load_settings(data=data)
+    if found := settings.api_key or stored_key(settings.data):
+        return found
+    remedy = "Run `facecca serve` first, or pass its --data."
+    raise Failure("missing_key", f"{settings.data} has no key. {remedy}")
+
+
+def _new_link(url: str | None, key: str | None, data: Path | None) -> str:
+    from app.cli.client.connection import connect
+
+    with connect(url, key, data, gallery=None) as remote:
+        return f"{str(remote.url).rstrip('/')}{remote.json('POST', '/links')['path']}"

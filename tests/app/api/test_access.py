@@ -40,7 +40,7 @@ NEEDS = {
     ],
     "owner": [
         *("PUT /galleries/{name}", "DELETE /galleries/{name}", "GET /metrics"),
-        *("GET /keys", "POST /keys", "DELETE /keys/{id}"),
+        *("GET /keys", "POST /keys", "DELETE /keys/{id}", "POST /links"),
     ],
 }
 
@@ -67,6 +67,7 @@ def test_every_route_with_every_kind_of_key(serve):
         f"{method} {route.path}" for route in ROUTES for method in getattr(route, "methods", ["WS"])
     ]
     routes.remove("WS /stream")  # test_stream.py tries its keys
+    routes.remove("POST /links/redeem")  # it takes no key, as test_links.py shows
     assert sorted(routes) == sorted(route for group in NEEDS.values() for route in group)
 
     revoked = make_key(server, "manage", "default")

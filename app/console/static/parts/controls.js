@@ -1,5 +1,6 @@
 // Buttons and fields.
 
+import { explain } from "../words.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { distinctName, labelFor } from "./names.js";
@@ -41,7 +42,7 @@ export function form(submit, ...children) {
   async function onsubmit(event) {
     event.preventDefault();
     problem.textContent = "";
-    await whileBusy(element, submit).catch((error) => (problem.textContent = error.message));
+    await whileBusy(element, submit).catch((error) => (problem.textContent = explain(error)));
   }
   const element = h("form", { onsubmit }, children, problem);
   return element;
