@@ -1,35 +1,64 @@
-// Start-up: find a key that works, then show the console.
+// Start-up: find a key that works, then show the console, or the kiosk if this device is one.
 
 import { Api, ApiError } from "./api.js";
+import { kiosk } from "./kiosk/kiosk.js";
+import { withCode } from "./parts/page.js";
 import { toast } from "./parts/toast.js";
 import { signIn } from "./screens/sign-in.js";
-import { savedKey, takeKeyFromLink } from "./session.js";
+import { followOtherTabs, resume, savedKiosk, signInWith, takeLinkToken } from "./session.js";
 import { shell } from "./shell.js";
+import { explain } from "./words.js";
 
 const app = document.getElementById("app");
+let shown = new AbortController();
 
-async function enter(key) {
+/** End whatever the page shows, and return the signal that will end what it shows next. */
+function nextSignal() {
+  shown.abort();
+  return (shown = new AbortController()).signal;
+}
+
+async function enter(key, remember) {
+  signInWith(key, (await new Api(key).me()).id, remember);
+  await start();
+}
+
+/** Show what the saved key opens. `problem` is why a link has just failed. */
+async function start(problem) {
+  const key = resume();
+  const signal = nextSignal();
+  if (!key) return app.replaceChildren(signIn(enter, problem));
+  // The kiosk keeps trying by itself, so it must not depend on a first answer from the server.
+  if (savedKiosk()) return app.replaceChildren(kiosk(key, savedKiosk(), signal));
+  try {
+    await openConsole(key, signal);
+    if (problem) toast(withCode(problem), "bad");
+  } catch (error) {
+    app.replaceChildren(signIn(enter, problem ?? explain(error)));
+  }
+}
+
+async function openConsole(key, signal) {
   const api = new Api(key);
   const [me, health] = await Promise.all([api.me(), api.health()]);
   const galleries = me.role === "identify" ? [] : await api.galleries();
-  shell(app, { key, me, health, galleries });
+  signal.throwIfAborted();
+  shell(app, { key, me, health, galleries, signal });
   // Starting afresh with a revoked key leads to the sign-in form, which says why.
-  addEventListener("keyrefused", () => location.reload());
+  addEventListener("keyrefused", () => location.reload(), { signal });
 }
 
-async function start() {
-  const key = savedKey();
-  if (!key) return app.replaceChildren(signIn(enter));
+async function openLink(token) {
   try {
-    await enter(key);
+    await enter((await new Api(token).redeemLink()).key);
   } catch (error) {
-    app.replaceChildren(signIn(enter, error.message));
+    await start(explain(error));
   }
 }
 
 // A refusal that nothing shows in place still reaches the user.
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof ApiError) toast(event.reason.message, "bad");
+  if (event.reason instanceof ApiError) toast(explain(event.reason), "bad");
   else if (event.reason?.name !== "AbortError") return;
   event.preventDefault();
 });
@@ -38,8 +67,12 @@ addEventListener("unhandledrejection", (event) => {
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => event.preventDefault());
 
-// The link may also be pasted into a tab that already shows the console.
-addEventListener("hashchange", () => takeKeyFromLink() && location.reload());
+// A link may also be pasted into a tab that already shows the console.
+addEventListener("hashchange", () => location.hash.startsWith("#link=") && location.reload());
+addEventListener("kioskstarted", () => start());
+addEventListener("signedout", nextSignal);
+followOtherTabs();
 
-takeKeyFromLink();
-start();
+const token = takeLinkToken();
+if (token === null) start();
+else openLink(token);

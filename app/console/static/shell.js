@@ -1,32 +1,38 @@
 // The frame around every screen: navigation, the gallery switch and the server's notice.
 
 import { Api } from "./api.js";
-import { button, field } from "./parts/controls.js";
-import { dialog } from "./parts/dialog.js";
+import { button } from "./parts/controls.js";
 import { h } from "./parts/dom.js";
+import { gallerySwitch } from "./parts/gallery-switch.js";
 import { icon } from "./parts/icons.js";
 import { brand, emptyState, spinner, withCode } from "./parts/page.js";
 import { address, currentRoute, remember, replaceScreen } from "./route.js";
 import { auditScreen } from "./screens/audit.js";
+import { dataScreen } from "./screens/data.js";
 import { enrolScreen } from "./screens/enrol.js";
 import { identifyScreen } from "./screens/identify.js";
+import { kioskScreen } from "./screens/kiosk.js";
 import { modelScreen } from "./screens/model.js";
 import { peopleScreen } from "./screens/people.js";
 import { personScreen } from "./screens/person.js";
 import { savedGallery, saveGallery, signOut } from "./session.js";
+import { explain } from "./words.js";
 
-// A screen is an async function of `{api, options, manages, signal}` that gives an element.
-// The signal aborts when the user leaves it.
+// A screen is an async function of `{api, options, manages, signal, …}` that gives an element.
+// The signal aborts when the user leaves it. Only those marked `anyKey` are open to an identify key.
 const SCREENS = new Map([
-  ["identify", { title: "Identify", draw: identifyScreen }],
+  ["identify", { title: "Identify", draw: identifyScreen, anyKey: true }],
   ["enrol", { title: "Enrol", draw: enrolScreen }],
   ["people", { title: "People", draw: peopleScreen }],
   ["person", { title: "People", draw: personScreen, under: "people" }],
   ["audit", { title: "Audit", draw: auditScreen, waiting: "Comparing every face…" }],
   ["model", { title: "Model", draw: modelScreen }],
+  ["kiosk", { title: "Kiosk", draw: kioskScreen, anyKey: true }],
+  ["data", { title: "Keys and data", short: "Data", draw: dataScreen }],
 ]);
 
-export function shell(app, { key, me, health, galleries }) {
+/** The frame stops following the address when `signal` aborts. */
+export function shell(app, { key, me, health, galleries, signal: closed }) {
   const manages = me.role !== "identify";
   const gallery =
     [savedGallery(), "default"]
@@ -36,21 +42,22 @@ export function shell(app, { key, me, health, galleries }) {
   let visit = new AbortController();
 
   const view = h("div.view", { tabindex: -1 });
-  const tabs = [...SCREENS]
-    .filter(([, { under }]) => !under)
-    .map(([name, { title }]) => h("a", { href: address(name) }, icon(name), title));
+  const screens = new Map([...SCREENS].filter(([, { anyKey }]) => manages || anyKey));
+  const tabs = [...screens].filter(([, { under }]) => !under).map(tabFor);
+  const switcher = manages && gallerySwitch(api, galleries, me.role === "owner", switchTo);
 
   async function show() {
     visit.abort();
     const { signal } = (visit = new AbortController());
     const { screen, options } = currentRoute();
-    const name = manages && SCREENS.has(screen) ? screen : "identify";
+    const name = screens.has(screen) ? screen : "identify";
     const { title, draw, waiting, under = name } = SCREENS.get(name);
     document.title = `${title} · facecca`;
     for (const tab of tabs) tab.ariaCurrent = tab.hash === address(under) ? "page" : null;
     view.replaceChildren(spinner(waiting));
-    const drawn = await draw({ api, options, manages, signal }).catch((error) =>
-      emptyState("warning", "This cannot be shown", error.message, button("Try again", show)),
+    const given = { api, key, me, options, manages, signal, galleryDeleted: switcher.remove };
+    const drawn = await draw(given).catch((error) =>
+      emptyState("warning", "This cannot be shown", explain(error), button("Try again", show)),
     );
     if (signal.aborted) return;
     view.replaceChildren(drawn);
@@ -69,13 +76,13 @@ export function shell(app, { key, me, health, galleries }) {
   app.replaceChildren(
     h(
       "div.shell",
-      { class: manages ? null : "kiosk" },
+      {},
       h(
         "header.bar",
         {},
         brand(),
-        manages && gallerySwitch(api, galleries, me.role === "owner", switchTo),
-        manages && h("nav", { "aria-label": "Screens" }, tabs),
+        manages && switcher.element,
+        h("nav", { "aria-label": "Screens" }, tabs),
         h(
           "div.account",
           {},
@@ -87,42 +94,25 @@ export function shell(app, { key, me, health, galleries }) {
     ),
   );
   if (!location.hash && gallery?.people === 0) remember("people");
-  addEventListener("hashchange", show);
+  addEventListener("hashchange", show, { signal: closed });
+  closed.addEventListener("abort", () => visit.abort());
+  revealAlerts(view);
   show();
 }
 
-function gallerySwitch(api, galleries, mayCreate, switchTo) {
-  const select = h(
-    "select",
-    { "aria-label": "Gallery", onchange: () => switchTo(select.value) },
-    galleries.map(({ name }) => h("option", { selected: name === api.gallery }, name)),
-  );
+function tabFor([name, { title, short = title }]) {
+  const attributes = { href: address(name), "aria-label": title, "data-short": short };
+  return h("a", attributes, icon(name), h("span", {}, title));
+}
 
-  function create() {
-    const name = h("input", { required: true, maxlength: 64, autocapitalize: "none" });
-    return dialog({
-      title: "New gallery",
-      body: [
-        h("p", {}, "A gallery has its own people and its own model."),
-        field("Name", name, "Lower-case letters, digits, - and _"),
-      ],
-      action: "Create",
-      async submit() {
-        const made = (await api.createGallery(name.value.trim())).name;
-        if (![...select.options].some(({ value }) => value === made)) select.add(new Option(made));
-        select.value = made;
-        switchTo(made);
-      },
-    });
-  }
-
-  return h(
-    "div.galleries",
-    {},
-    h("span.caption", { "aria-hidden": "true" }, "Gallery"),
-    select,
-    mayCreate && button("New gallery", create, { icon: "plus", iconOnly: true }),
-  );
+/** Scroll an error into view when it appears. The page's scroll padding keeps it above the tabs. */
+function revealAlerts(view) {
+  const reveal = ({ target, addedNodes }) => {
+    const alerts = [target, ...addedNodes].filter((node) => node.role === "alert");
+    alerts.find((alert) => alert.textContent)?.scrollIntoView({ block: "nearest" });
+  };
+  const observer = new MutationObserver((changes) => changes.forEach(reveal));
+  observer.observe(view, { childList: true, subtree: true });
 }
 
 function notice(text) {

@@ -1,11 +1,10 @@
 // Asks for the key.
 
 import { checkbox, field, form } from "../parts/controls.js";
-import { h } from "../parts/dom.js";
+import { fill, h } from "../parts/dom.js";
 import { brand, withCode } from "../parts/page.js";
-import { saveKey } from "../session.js";
 
-/** `enter` opens the console with a key, or fails. `problem` is why the saved one would not do. */
+/** `enter` opens the console with a key, or fails. `problem` is why a saved key or a link failed. */
 export function signIn(enter, problem = "") {
   const input = h("input", {
     type: "password",
@@ -17,19 +16,13 @@ export function signIn(enter, problem = "") {
   });
   const remember = checkbox("Stay signed in on this device");
 
-  async function submit() {
-    const key = input.value.trim();
-    await enter(key);
-    saveKey(key, remember.input.checked);
-  }
-
   const element = form(
-    submit,
+    () => enter(input.value.trim(), remember.input.checked),
     h("h1", {}, "Sign in"),
     field("Key", input, withCode("On the server, `facecca key` prints the owner's key.")),
     remember.element,
     h("button.button.primary", {}, "Open the console"),
   );
-  element.querySelector(".problem").textContent = problem;
+  fill(element.querySelector(".problem"), withCode(problem));
   return h("main.sign-in", {}, brand(), h("div.card", {}, element));
 }
