@@ -74,12 +74,14 @@ def test_an_enrolment_tells_who_else_has_that_very_face(tenant):
     assert stored("Bo", 0)["stored_as"] == [{"label": "Ada", "face_id": first["face_id"]}]
 
 
-def test_an_enrolment_tells_which_faces_of_another_person_it_is_like(tenant):
-    same = enrol(tenant, "Bo", GRACE, encode(photo(5, 2)), encode(photo(5, 3))).json()["enrolled"]
-    enrol(tenant, "Bo", ADA)
-    [added] = enrol(tenant, "Grace", GRACE).json()["enrolled"]
+def test_an_enrolment_tells_which_faces_of_another_person_it_is_like(camera_server):
+    camera_server.http.put("/galleries/alike").raise_for_status()
+    faces = [encode(photo(*each)) for each in [(3, 1), (5, 2), (5, 3), (5, 4)]]
+    stored = camera_server.enrol("Bo", *faces, gallery="alike").json()["enrolled"]
+    [added] = camera_server.enrol("Grace", GRACE, gallery="alike").json()["enrolled"]
+    camera_server.http.delete("/galleries/alike").raise_for_status()
     assert added["resembles"] == "Bo"
-    assert added["resembles_faces"] == [face["face_id"] for face in same]
+    assert added["resembles_faces"] == [face["face_id"] for face in stored[1:]]
 
 
 def test_unusable_images_are_listed_with_their_reasons(tenant):

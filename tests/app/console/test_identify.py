@@ -6,6 +6,7 @@ from PIL import ExifTags, Image, ImageStat
 from playwright.sync_api import expect
 
 from tests.app.console.driver import ON_CAMERA, add, people, portrait
+from tests.engines import models
 from tests.faces import encode, group, held_up, photo
 from tests.server import identify
 
@@ -86,16 +87,20 @@ def test_a_correction_on_another_photo_offers_to_move_or_merge(console, tenant, 
     assert people(tenant) == after
 
 
-def test_only_the_faces_that_are_alike_are_offered_for_moving(console, tenant):
-    add(tenant, "Bo", 8, [1])
-    add(tenant, "Bo", 5, [1, 2, 3])
-    console = console("Identify")
+@pytest.mark.forked_servers
+def test_only_the_faces_that_are_alike_are_offered_for_moving(visit, serve):
+    server = serve(engine="deep", models=models())
+    add(server.http, "Bo", 3, [1])
+    add(server.http, "Bo", 5, [1, 2, 3])
+    console = visit(server, server.key, "Identify")
     console.choose("Choose a photo", {"a.jpg": portrait(5, 1)})
     name_face(console, "Wrong?", "Ada")
+    expect(console.dialog.locator("input:checked")).to_have_count(2)
+    expect(console.dialog.get_by_text("These are the faces")).to_be_focused()
     console.confirm("Move the ticked faces")
 
     console.expect_text("Moved 2 faces from Bo to Ada.")
-    assert people(tenant) == {"Ada": 3, "Bo": 1}
+    assert people(server.http) == {"Ada": 3, "Bo": 1}
 
 
 def test_people_enrolled_under_numbers_are_shown_and_found_by_name(console, tenant):

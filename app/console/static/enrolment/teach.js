@@ -51,6 +51,12 @@ async function offerToMove(api, alike, other, person) {
       }),
     }))
     .toSorted((a, b) => b.tick.checked - a.tick.checked);
+  const leadIn = h(
+    "p.lead-in",
+    { tabindex: -1 },
+    `These are the faces of ${from}. The ticked ones look like the face that you named, `,
+    `and would go on giving ${to} the wrong name. Cancel if they are different people.`,
+  );
   let merging = false;
 
   async function move() {
@@ -60,15 +66,10 @@ async function offerToMove(api, alike, other, person) {
     toast(`Moved ${count(ticked.length, "face")} from ${from} to ${to}.`);
   }
 
-  await dialog({
+  const answered = dialog({
     title: `Is ${to} also enrolled as ${from}?`,
     body: (accept) => [
-      h(
-        "p",
-        {},
-        `These are the faces of ${from}. The ticked ones look like the face that you named, `,
-        `and would go on giving ${to} the wrong name. Cancel if they are different people.`,
-      ),
+      leadIn,
       h(
         "div.picks",
         {},
@@ -82,5 +83,7 @@ async function offerToMove(api, alike, other, person) {
     action: "Move the ticked faces",
     submit: move,
   });
+  leadIn.focus(); // on a checkbox, a second Enter after the name would move the faces
+  await answered;
   if (merging) await merge(api, other.label, person.label);
 }
