@@ -67,6 +67,7 @@ def test_every_route_can_be_called(api):
     assert [each.id for each in api("list_keys").keys] == [made.id]
     assert api("show_own_key").role == "owner"
     api("revoke_key", made.id, status=204)
+    api("create_sign_in_link", status=201)
 
     form = models.EnrolForm(["Ada", "Grâce H"], [file(ADA), file(GRACE)])
     ada, grace = api("enroll", body=form, status=201).enrolled
@@ -74,6 +75,7 @@ def test_every_route_can_be_called(api):
         assert [face.label for face in api("identify", body=body, top=1).faces] == ["Ada"]
     for body in models.ImageForm(file(PAIR)), file(PAIR):
         assert len(api("detect", body=body).faces) == 2
+    assert api("preview", body=file(ADA)).width == photo(1, 1).width
     for body in models.ClipForm(images=[file(ADA)] * 5), file(clip([photo(1, 1)] * 25)):
         assert [visit.label for visit in api("visits", body=body).visits] == ["Ada"]
     assert api("verify", body=models.VerifyForm(file(ADA), label="Ada")).match
