@@ -18,6 +18,7 @@ from app.api.pools import Pools
 from app.api.request import AppContext
 from app.api.routes import (
     access,
+    audit,
     console,
     galleries,
     operations,
@@ -38,6 +39,7 @@ ROUTERS = (
     video.router,
     people.router,
     galleries.router,
+    audit.router,
     access.router,
     access.open_router,
     operations.router,

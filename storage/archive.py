@@ -145,7 +145,7 @@ class ArchiveReader:
                     raise too_large
                 _require(all(face.file_size <= MAX_CROP_BYTES for face in faces))
                 reader = npz.Reader(record)
-                npz.check_format(reader.header["format"], place)
+                npz.check_format(reader.header["format"], place, records.PERSON_FORMAT)
                 face_ids = [face.filename.removesuffix(".npy") for face in faces]
                 # Decoding a copy with empty images checks all but them, and takes little memory.
                 empty_images = dict.fromkeys(face_ids, np.empty(0, np.uint8))

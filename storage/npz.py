@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from storage.errors import Damaged, NewerFormat, StorageError
 
 FORMAT = 1
-"""The version of the records of people, views and models, and of backups."""
+"""The version of the records of views and models, of backups, and of most people's records."""
 
 Arrays = Mapping[str, NDArray[Any]]
 Source = bytes | IO[bytes]

@@ -14,6 +14,10 @@ from pydantic import StringConstraints, TypeAdapter
 from storage import npz
 from storage.errors import Damaged
 
+PERSON_FORMAT = 2
+"""That of a person's record that holds answers to the audit. Any other keeps `npz.FORMAT`."""
+MAX_DISTINCTIONS = 50  # they must fit in the slack that a backup allows a record's header
+
 Uuid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
 
 
@@ -34,6 +38,10 @@ class PersonRecord:
     label: str
     metadata: dict[str, Any]
     faces: tuple[FaceRecord, ...]
+    confirmed: tuple[Uuid, ...] = ()
+    """The ids of the faces that a user has said are really theirs."""
+    distinctions: tuple[Uuid, ...] = ()
+    """Random ids, each shared with one look-alike who a user has said is somebody else."""
 
     @property
     def face_ids(self) -> list[str]:
@@ -41,7 +49,11 @@ class PersonRecord:
 
     def with_only(self, face_ids: Container[str]) -> "PersonRecord":
         """Return the same person with only these of their faces."""
-        return replace(self, faces=tuple(face for face in self.faces if face.id in face_ids))
+        return replace(
+            self,
+            faces=tuple(face for face in self.faces if face.id in face_ids),
+            confirmed=tuple(face for face in self.confirmed if face in face_ids),
+        )
 
 
 class Crop(NamedTuple):
@@ -73,14 +85,16 @@ def encode_person(entry: PersonRecord, crops: Mapping[str, Crop], sequence: int)
         face: {"landmarks": crop.landmarks.tolist(), "finder": crop.finder, "whole": crop.whole}
         for face, crop in crops.items()
     }
-    person = _person_adapter().dump_python(entry)
+    person = _person_adapter().dump_python(entry, exclude_defaults=True)
+    version = PERSON_FORMAT if entry.confirmed or entry.distinctions else npz.FORMAT
     images = {face: np.frombuffer(crop.image, np.uint8) for face, crop in crops.items()}
-    return npz.encode({"sequence": sequence, "person": person, "crops": details}, images)
+    header = {"format": version, "sequence": sequence, "person": person, "crops": details}
+    return npz.encode(header, images)
 
 
 def decode_entry(source: npz.Source, person: str, place: str) -> tuple[PersonRecord, int]:
     """Read a person without their crops, and the number of the change that wrote the record."""
-    with npz.reading(source, place) as record:
+    with npz.reading(source, place, PERSON_FORMAT) as record:
         entry = _person_adapter().validate_python(record.header["person"])
         if entry.id != person:
             raise Damaged(f"{place} is damaged (it holds another id than its name).")
@@ -89,7 +103,7 @@ def decode_entry(source: npz.Source, person: str, place: str) -> tuple[PersonRec
 
 def decode_crops(data: bytes, faces: Iterable[str], place: str) -> dict[str, Crop]:
     """Read the crops of these faces, skipping any that the record does not list."""
-    with npz.reading(data, place) as record:
+    with npz.reading(data, place, PERSON_FORMAT) as record:
         listed = record.header["crops"]
         return {face: _read_crop(record, face, place) for face in faces if face in listed}
 
@@ -97,7 +111,7 @@ def decode_crops(data: bytes, faces: Iterable[str], place: str) -> dict[str, Cro
 def readable_crops(data: bytes | None, faces: Iterable[str]) -> dict[str, Crop]:
     """Read those crops of these faces that have survived in a damaged or missing record."""
     crops = {}
-    with suppress(Damaged), npz.reading(data or b"", "") as record:
+    with suppress(Damaged), npz.reading(data or b"", "", PERSON_FORMAT) as record:
         for face in faces:
             with suppress(Damaged):
                 crops[face] = _read_crop(record, face, "")

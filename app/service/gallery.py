@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from typing import IO, TypeVar
 
-from app.service import backup, enrolment, health, matching, restore
+from app.service import auditing, backup, enrolment, health, matching, restore
 from app.service.enrolment import Prepared
 from app.service.labels import Metadata, valid_metadata
 from app.service.matching import Comparison
@@ -22,7 +22,7 @@ from app.service.results import (
     StoredPerson,
     Verification,
 )
-from app.service.state import edits
+from app.service.state import confirmations, edits
 from app.service.state.directory import PeopleDirectory, show_person
 from app.service.state.manager import GalleryManager
 from app.service.state.snapshot import Snapshot
@@ -245,9 +245,17 @@ class Gallery:
     def audit(self) -> Audit:
         """Faces that are probably mislabelled, and people who are probably enrolled twice."""
         snapshot = self._current()
-        found = matching.audit_gallery(snapshot, self._summary(snapshot))
+        found = auditing.audit_gallery(snapshot, self._summary(snapshot))
         self.check_access()  # again, since a large gallery takes a while
         return found
+
+    def confirm_face(self, label: str, face_id: str, *, right: bool = True) -> None:
+        """Tell the audit that a face is this person's, or take that back."""
+        self._write(lambda at: confirmations.confirm_face(at, label, face_id, right))
+
+    def distinguish(self, label: str, other: str, *, differ: bool = True) -> None:
+        """Tell the audit that these are two people, or take that back."""
+        self._write(lambda at: confirmations.distinguish(at, label, other, differ))
 
     # Backups
 

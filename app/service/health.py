@@ -1,6 +1,7 @@
 """Puts the health of a gallery's model into words."""
 
 from app.service.results import Concern, ModelReport, ModelSummary, ViewReport
+from app.service.state.confirmations import confirmed_in
 from app.service.state.snapshot import Snapshot
 from model.recognition.health import Health, check_health
 
@@ -10,7 +11,7 @@ BREACH_FACTOR = 3  # the estimate is rough, so it must be this many times the pr
 
 def report(snapshot: Snapshot, summary: ModelSummary) -> ModelReport:
     recogniser, rate = snapshot.recogniser, summary.false_match_rate
-    health = check_health(recogniser, rate)
+    health = check_health(recogniser, rate, confirmed_in(snapshot.directory))
     concerns = _concerns(snapshot, health, rate)
     return ModelReport(
         **vars(summary),

@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 from app.service.errors import Conflict, NotFound
 from app.service.results import (
-    Audit,
     Candidate,
-    EnrolledTwice,
     Identification,
     Identified,
-    Mislabelled,
     ModelSummary,
 )
 from app.service.state.snapshot import Snapshot
@@ -19,7 +16,6 @@ from model.box import Box
 from model.detection.selection import MIN_AREA_RATIO
 from model.errors import UnusablePhoto
 from model.face import Face
-from model.recognition.audit import audit
 from model.recognition.person import Person
 from model.recognition.recogniser import why_not
 from model.recognition.results import Verdict
@@ -112,22 +108,3 @@ def faces_of(snapshot: Snapshot, person: PersonRecord, row: int | None = None) -
     if row is None:
         return known
     return Person(person.id, {name: rows[row : row + 1] for name, rows in known.views.items()})
-
-
-def audit_gallery(snapshot: Snapshot, model: ModelSummary) -> Audit:
-    people, found = snapshot.directory.people, audit(snapshot.recogniser)
-    mislabelled = [
-        Mislabelled(
-            face_id=people[item.person].faces[item.face].id,
-            label=people[item.person].label,
-            score=item.score,
-            resembles=people[item.resembles].label if item.resembles else None,
-            resembles_score=item.resembles_score,
-        )
-        for item in found.mislabelled
-    ]
-    duplicates = [
-        EnrolledTwice(people[item.person].label, people[item.other].label, item.score)
-        for item in found.duplicates
-    ]
-    return Audit(mislabelled, duplicates, model)

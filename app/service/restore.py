@@ -100,6 +100,7 @@ class _CheckedArchive:
 
     def _normalised(self, entry: PersonRecord) -> PersonRecord:
         metadata = valid_metadata(entry.metadata, self._settings.max_metadata_bytes)
+        entry = entry.with_only(set(entry.face_ids))  # which drops a confirmation of any other
         return replace(entry, label=valid_spelling(entry.label), metadata=metadata)
 
     def _add(self, person: str) -> None:

@@ -190,7 +190,18 @@ class EnrolledTwice:
 
 
 @dataclass(frozen=True)
+class DifferentPeople:
+    label: str
+    other: str
+
+
+@dataclass(frozen=True)
 class Audit:
+    """`confirmed` and `different` are what users have vouched for, and is no longer doubted."""
+
     mislabelled: list[Mislabelled]
     duplicates: list[EnrolledTwice]
+    confirmed: list[StoredFace]
+    different: list[DifferentPeople]
+    people: Annotated[list[StoredPerson], Field(description="Everyone who is named above.")]
     model: ModelSummary

@@ -1,6 +1,6 @@
 """Finds likely mistakes in a gallery: photos under the wrong label, and people enrolled twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
@@ -38,10 +38,34 @@ class SuspectPair:
 
 
 @dataclass(frozen=True)
+class Confirmed:
+    """What a user has looked at and found to be right."""
+
+    faces: Set[tuple[str, int]] = frozenset()
+    """Each is a person's id and a row in their views."""
+    different: Set[frozenset[str]] = frozenset()
+    """The pairs of ids that are two people."""
+
+    def doubted(self, pairs: Iterable[SuspectPair]) -> list[SuspectPair]:
+        return [
+            each for each in pairs if frozenset((each.person, each.other)) not in self.different
+        ]
+
+
+NOTHING_CONFIRMED = Confirmed()
+
+
+@dataclass(frozen=True)
 class Suspects:
     mislabelled: list[SuspectFace]
     """Worst first."""
     duplicates: list[SuspectPair]
+
+    def without(self, confirmed: Confirmed) -> "Suspects":
+        faces = [
+            each for each in self.mislabelled if (each.person, each.face) not in confirmed.faces
+        ]
+        return Suspects(faces, confirmed.doubted(self.duplicates))
 
 
 def audit(recogniser: Recogniser) -> Suspects:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -31,21 +32,25 @@ class Health:
     often_missed: list[str]
 
 
-def check_health(recogniser: Recogniser, rate: float) -> Health:
+def check_health(
+    recogniser: Recogniser, rate: float, confirmed: audit.Confirmed = audit.NOTHING_CONFIRMED
+) -> Health:
     people = recogniser.people.sample(MAX_CHECKED_PEOPLE)
     if not people:
         return Health(0, 0, None, audit.Suspects([], []), [], [])
     rule, threshold = recogniser.rule, recogniser.threshold(rate)
     scorer = Scorer(rule, people)
     looser = rule.threshold(CLOSE_RATE_FACTOR * recogniser.engine.default_rate, rule.people)
-    pairs = audit.alike_pairs(scorer, looser)
+    pairs = confirmed.doubted(audit.alike_pairs(scorer, looser))
     duplicates = [pair for pair in pairs if pair.score >= recogniser.threshold()]
-    mistakes = audit.Suspects(audit.suspect_faces(recogniser, scorer), duplicates)
+    mistakes = audit.Suspects(audit.suspect_faces(recogniser, scorer), duplicates).without(
+        confirmed
+    )
     missed = {id: scores < threshold for id, scores in scorer.own_scores.items()}
     often = {id for id, photos in missed.items() if photos.mean() > 0.5}
     return Health(
         checked=len(people),
-        false_match_rate=_false_match_rate(recogniser, scorer, threshold, rate),
+        false_match_rate=_false_match_rate(recogniser, scorer, threshold, rate, confirmed),
         miss_rate=float(np.concatenate(list(missed.values())).mean()) if missed else None,
         mistakes=mistakes,
         close_pairs=pairs[len(duplicates) :],
@@ -65,21 +70,34 @@ def hard_to_recognise(recogniser: Recogniser, people: Iterable[Person]) -> set[s
 
 
 def _false_match_rate(
-    recogniser: Recogniser, scorer: Scorer, threshold: float, rate: float
+    recogniser: Recogniser,
+    scorer: Scorer,
+    threshold: float,
+    rate: float,
+    confirmed: audit.Confirmed,
 ) -> float:
     """Let each photo play a stranger, by leaving its own person out.
 
     Few photos cannot show a small rate, so the spread of their scores is extrapolated too, and the
-    higher of the two figures counts. It is not capped at the rate that was promised.
+    higher of the two figures counts. It is not capped at the rate that was promised. Faces and
+    look-alikes that a user has confirmed are known exceptions, so they do not stand for strangers.
     """
     if len(scorer.people) < 2:
         return rate
     photos = (
-        (None, person.face(row), column)
+        (person.id, person.face(row), column)
         for column, person in enumerate(scorer.people)
         for row in np.argsort(person.sample_keys)[: cross_validation.MAX_PHOTOS]
+        if (person.id, row) not in confirmed.faces
     )
-    scores = np.array([row for _, row in audit.score_rows(scorer, photos)])
+    if not (scored := list(audit.score_rows(scorer, photos))):
+        return rate
+    owners, scores = np.array([id for id, _ in scored]), np.array([row for _, row in scored])
+    columns = {person.id: column for column, person in enumerate(scorer.people)}
+    for pair in confirmed.different:
+        if pair <= columns.keys():
+            for one, other in permutations(pair):
+                scores[owners == one, columns[other]] = 0
     observed = float((scores.max(axis=1) >= threshold).mean())
     tail = recogniser.engine.views[0].tail
     spread = Spread.of(fisher(to_likeness(scores[scores > 0])))

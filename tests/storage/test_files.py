@@ -111,11 +111,11 @@ def test_erasing_a_label_erases_its_set_aside_file_and_no_other(data):
 
 def test_a_newer_format_is_refused_and_never_set_aside(data, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(npz, "FORMAT", 2)
+        future.setattr(npz, "FORMAT", 3)
         file_of(data, ADA).write_bytes(encode_person(ADA.entry, ADA.crops, 1))
     with closing(FileStore(data)) as store:
         for ask in lambda: contents(store), lambda: store.check(set_aside=True):
-            with pytest.raises(NewerFormat, match="format 2"):
+            with pytest.raises(NewerFormat, match="format 3"):
                 ask()
 
 

@@ -16,7 +16,7 @@ from app.api.errors import invalid, too_large
 from app.api.inputs import BINARY, takes
 from app.api.request import ApiRequest
 from app.resources import MEGABYTE
-from app.service.results import Audit, GallerySummary, ModelReport, ModelSummary
+from app.service.results import GallerySummary, ModelReport, ModelSummary
 from storage.errors import DiskFailure
 
 BYTES_PER_KEY_CHECK = 8 * MEGABYTE  # so that revoking a key ends a long upload
@@ -64,15 +64,6 @@ async def erase_gallery(request: ApiRequest, name: str) -> None:
 async def show_model(request: ApiRequest) -> ModelReport:
     """Show what the gallery's model has learned, and how often it expects to be wrong."""
     return await request.run_io(request.gallery.report)
-
-
-@router.get("/model/audit")
-@allow("manage")
-async def audit_gallery(request: ApiRequest) -> Audit:
-    """Find faces that are probably mislabelled, and people who are probably enrolled twice."""
-    pools = request.context.pools
-    async with pools.audits.of(request.gallery.id):
-        return await request.run_bulk(request.gallery.audit, pools.whole_gallery_jobs)
 
 
 @router.get(

@@ -31,6 +31,13 @@ function blameGalleryName(error) {
 }
 
 const personPath = (label) => `people/${encodeURIComponent(label)}`;
+const auditPath = (...parts) => `model/audit/${parts.map(encodeURIComponent).join("/")}`;
+
+/** Keep a number's own digits if JavaScript would change them, as in a long ID in metadata. */
+const exactNumbers = (key, value, context) =>
+  typeof value === "number" && context && context.source !== String(value)
+    ? JSON.rawJSON(context.source)
+    : value;
 
 export class Api {
   #key;
@@ -57,8 +64,12 @@ export class Api {
   backup = () => this.#ask("GET", "backup");
   restore = (archive, query) => this.#ask("POST", "restore", { body: archive, query });
   audit = () => this.#ask("GET", "model/audit");
+  confirmFace = (label, id, right) =>
+    this.#ask(right ? "PUT" : "DELETE", auditPath("confirmed", label, id));
+  distinguish = (label, other, differ) =>
+    this.#ask(differ ? "PUT" : "DELETE", auditPath("different", label, other));
   people = (query) => this.#ask("GET", "people", { query });
-  person = (label) => this.#ask("GET", personPath(label));
+  person = (label) => this.#ask("GET", personPath(label), { reviver: exactNumbers });
   changePerson = (label, json) => this.#ask("PATCH", personPath(label), { json });
   deletePerson = (label) => this.#ask("DELETE", personPath(label));
   faceImage = (id) => this.#ask("GET", `faces/${id}/image`);
@@ -84,7 +95,7 @@ export class Api {
     });
   }
 
-  async #send(method, path, { query = {}, body, json, signal } = {}) {
+  async #send(method, path, { query = {}, body, json, signal, reviver } = {}) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const headers = { "x-api-key": this.#key };
     if (json) headers["content-type"] = "application/json";
@@ -98,7 +109,10 @@ export class Api {
       body: json ? JSON.stringify(json) : body,
     }).catch(unanswered);
     const isJson = response.headers.get("content-type") === "application/json";
-    const content = isJson && response.status !== 204 ? response.json() : response.blob();
+    const content =
+      isJson && response.status !== 204
+        ? response.text().then((text) => JSON.parse(text, reviver))
+        : response.blob();
     const answer = await content.catch(unanswered);
     if (response.ok) return answer;
     if (response.status === 401) dispatchEvent(new Event("keyrefused"));

@@ -103,9 +103,9 @@ def delete_faces(
     }
     put, emptied = [], {}
     for person in {person.id: person for person, _ in found.values()}.values():
-        faces = tuple(face for face in person.faces if face.id not in found)
-        if faces or person.metadata or keep_people:
-            put.append(replace(person, faces=faces))
+        rest = person.with_only(set(person.face_ids) - found.keys())
+        if rest.faces or person.metadata or keep_people:
+            put.append(rest)
         else:
             emptied[person.id] = person.label
     deleted = [show_face(person, person.faces[row]) for person, row in found.values()]

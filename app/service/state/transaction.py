@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from app.service.state.confirmations import partners_of_dropped
 from app.service.state.edits import Edit, FaceData
 from app.service.state.loader import Loader, StaleRead
 from app.service.state.snapshot import Snapshot
 from model.recognition.person import stack
 from model.recognition.recogniser import Recogniser
+from storage.errors import Damaged
 from storage.npz import Arrays
 from storage.records import Crop, PersonRecord, Views
 from storage.store import Change, Put
@@ -27,6 +30,13 @@ class Transaction:
 
     def add(self, edit: Edit[Any]) -> None:
         """Take in an edit, or raise Damaged and stay as it was if it needs a damaged crop."""
+        before = self.directory
+        self._apply(edit)
+        for partner in partners_of_dropped(before, edit.drop, self.directory):
+            with suppress(Damaged):  # one person's damaged crop must not stop another's erasure
+                self._apply(Edit(None, [partner]))
+
+    def _apply(self, edit: Edit[Any]) -> None:
         self._fetch_stored(edit)
         self.directory = self.directory.changed(edit.put, edit.drop)
         self._touched.update(edit.drop, (person.id for person in edit.put))

@@ -28,6 +28,9 @@ NEEDS = {
     ],
     "manage": [
         *("POST /enroll", "GET /people", "GET /galleries", "GET /model", "GET /model/audit"),
+        *("PUT /model/audit/confirmed/{label}/{id}", "DELETE /model/audit/confirmed/{label}/{id}"),
+        "PUT /model/audit/different/{label}/{other}",
+        "DELETE /model/audit/different/{label}/{other}",
         *("GET /people/{label}", "PATCH /people/{label}", "DELETE /people/{label}"),
         *("GET /faces/{id}/image", "PATCH /faces/{id}", "DELETE /faces/{id}"),
         *("GET /backup", "POST /restore"),

@@ -89,6 +89,11 @@ def test_every_route_can_be_called(api):
     assert api("move_face", grace.face_id, body=models.FaceChange("Grace")).label == "Grace"
     assert api("show_model").people == 2
     assert api("audit_gallery").duplicates == []
+    api("confirm_face", "Ada", ada.face_id, status=204)
+    api("confirm_different", "Grace", "Ada", status=204)
+    assert [each.other for each in api("audit_gallery").different] == ["Grace"]
+    api("unconfirm_face", "Ada", ada.face_id, status=204)
+    api("unconfirm_different", "Ada", "Grace", status=204)
 
     assert api("restore", body=api("back_up"), gallery="office").faces == 2
     api("erase_face", grace.face_id, status=204)
