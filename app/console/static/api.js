@@ -34,7 +34,7 @@ const personPath = (label) => `people/${encodeURIComponent(label)}`;
 const auditPath = (...parts) => `model/audit/${parts.map(encodeURIComponent).join("/")}`;
 
 /** Keep a number's own digits if JavaScript would change them, as in a long ID in metadata. */
-const exactNumbers = (key, value, context) =>
+export const exactNumbers = (key, value, context) =>
   typeof value === "number" && context && context.source !== String(value)
     ? JSON.rawJSON(context.source)
     : value;

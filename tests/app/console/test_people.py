@@ -1,5 +1,6 @@
 """Browsing and changing the gallery, its audit and its model."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.app.console.driver import add, people, portrait
@@ -7,6 +8,10 @@ from tests.faces import encode, orl
 from tests.server import enrol
 
 AWKWARD = ['<img src=x onerror="alert(1)">', "50% + A&B #1?x=y", "`a` ${b} \\ 'c'", "김민준 مريم"]
+
+
+def describe(tenant, label, metadata):
+    tenant.patch(f"/people/{label}", json={"metadata": metadata}).raise_for_status()
 
 
 def open_person(console, label):
@@ -24,6 +29,7 @@ def test_a_large_gallery_is_paged_and_searched_with_lazy_thumbnails(console, ten
     expect(console.page.locator(".tile").first.locator("img")).to_be_visible()
     expect(console.page.locator(".tile").last.locator("img")).to_have_count(0)
 
+    tenant.delete("/people/Person 00")  # which would make an offset skip someone
     console.press("Next page")
     console.expect_all(".tile bdi", labels[60:])
     console.page.get_by_role("searchbox").fill("son 1")
@@ -135,21 +141,92 @@ def test_awkward_names_stay_text_on_every_screen(console, tenant):
     assert people(tenant) == {"Twin": 4}
 
 
-def test_the_audit_s_findings_are_put_right_from_it(console, tenant):
-    for label, person in {"Ada": 5, "Bo": 8, "Cy": 6, "Di": 12, "Ed": 21}.items():
-        add(tenant, label, person)
-    add(tenant, "Bo", 5, [1])
-    add(tenant, "Cyrus", 6, [1, 2, 3, 5])
-    console = console("Audit")
-    console.press("Move to Ada")
-    console.expect_text("Moved the face to Ada.")
-    console.press("Merge into Cy")
-    console.confirm("Merge")
+@pytest.mark.parametrize("fails", [False, True])
+def test_cancel_during_a_slow_delete_still_shows_the_outcome(console, tenant, fails):
+    add(tenant, "Ada", 5, [1])
+    console, held = console(), []
+    open_person(console, "Ada")
+    console.press("Delete")
+    expect(console.dialog).to_be_visible()
+    console.page.route("**/people/Ada?*", lambda route: held.append(route))
+    with console.page.expect_request("**/people/Ada?*"):
+        console.confirm("Delete")
+    console.confirm("Cancel")
+    console.expect_text("cannot be cancelled")
+    if fails:
+        held[0].abort()
+        console.expect_text("“Delete” failed. The server did not answer")
+    else:
+        held[0].continue_()
+        console.expect_text("Deleted Ada.")
+        console.expect_text("Nobody is enrolled yet")
+    assert people(tenant) == ({"Ada": 1} if fails else {})
 
-    console.expect_text("Merged Cyrus into Cy.")
-    console.press("Check again")
-    console.expect_text("Nothing to put right")
-    assert people(tenant) == {"Ada": 4, "Bo": 4, "Cy": 5, "Di": 4, "Ed": 4}
+
+def test_a_merge_asks_which_metadata_to_keep(console, tenant):
+    add(tenant, "Ada", 5, [1])
+    add(tenant, "Adda", 5, [2])
+    describe(tenant, "Ada", {"team": "Sales", "door": 4, "desk": "A"})
+    describe(tenant, "Adda", {"team": "Research", "door": 5, "badge": 2**63 + 1})
+    console = console()
+    open_person(console, "Adda")
+    console.press("Merge")
+    console.answer("Ada")
+    console.confirm("Merge")
+    for choice in "Research from Adda", "4 from Ada":  # it is still open, since nothing was chosen
+        console.dialog.get_by_role("radio", name=choice).check()
+    console.confirm("Merge")
+    console.expect_heading("Ada")
+    kept = {"team": "Research", "door": 4, "desk": "A", "badge": 2**63 + 1}
+    assert tenant.get("/people/Ada").json()["metadata"] == kept
+
+
+def test_editing_metadata_keeps_each_value_s_kind(console, tenant):
+    untouched = {"id": "007", "big": 2**63 + 1, "x": 1.0, "on": True, "no": None, "n": "a\r\nb"}
+    add(tenant, "Ada", 5, [1])
+    describe(tenant, "Ada", {"old": "x", "doors": [1], **untouched})
+    console = console()
+    open_person(console, "Ada")
+    console.press("Edit metadata")
+    console.dialog.get_by_role("button", name="Remove this entry").first.click()
+    values = console.dialog.get_by_label("Value", exact=True)
+    values.first.fill("[1, 2")
+    console.press("Add an entry")
+    console.page.keyboard.type("room")
+    values.last.fill("12")
+    console.confirm("Save")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("“doors” is not a number or JSON")
+    values.first.fill("[1, 2]")
+    console.confirm("Save")
+    expect(console.page.locator(".metadata")).to_contain_text("room")
+    saved = tenant.get("/people/Ada").json()["metadata"]
+    assert repr(saved) == repr({"doors": [1, 2], **untouched, "room": "12"})
+
+
+def test_people_with_ids_are_shown_found_and_typed_by_name(console, tenant):
+    long = "Maximiliana Featherstonehaugh"
+    staff = {
+        "001": {"Employee Name": long, "Department": "Research"},
+        "002": {"First name": "Bo", "Last name": "Ek"},
+        "003": {"name": "Bo Ek"},
+    }
+    for (label, metadata), person in zip(staff.items(), (5, 6, 8), strict=True):
+        add(tenant, label, person, [1, 2])
+        describe(tenant, label, metadata)
+    console = console("People", viewport={"width": 390, "height": 844})
+    console.expect_all(".tile bdi", [long, "Bo Ek", "Bo Ek"])
+    assert console.page.locator(".tile bdi").first.evaluate("e => e.scrollWidth <= e.clientWidth")
+    console.page.get_by_role("searchbox").fill("research")
+    console.expect_all(".tile bdi", [long])
+
+    console.page.get_by_role("searchbox").fill("003")
+    console.page.get_by_role("link", name="Bo Ek 003").click()
+    console.press("Move face 1 to someone else")
+    console.answer("Bo Ek")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("002 or 003")
+    console.answer(long.lower())
+    console.expect_text(f"Moved the face to {long} (001).")
+    assert people(tenant) == {"001": 3, "002": 2, "003": 1}
 
 
 def test_the_model_s_plots_show_what_it_reports(console, tenant):

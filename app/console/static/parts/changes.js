@@ -1,8 +1,12 @@
-// Changes that cannot be undone. Each asks first, and resolves to whether it was made.
+// Changes to people and faces. Each resolves to whether it was made. The screen may be out of date,
+// so each looks the people up afresh before it says what would be lost.
 
+import { ApiError } from "../api.js";
 import { count } from "../words.js";
-import { dialog } from "./dialog.js";
+import { askName, dialog } from "./dialog.js";
 import { h } from "./dom.js";
+import { metadataChoice } from "./metadata.js";
+import { distinctName } from "./names.js";
 import { faceThumbnail } from "./thumbnail.js";
 import { toast } from "./toast.js";
 
@@ -12,51 +16,95 @@ async function confirmed(question, done) {
   return made;
 }
 
-export const deletePerson = (api, { label, faces }) =>
-  confirmed(
+/** The person whose face this is, unless it has left them since it was shown. */
+export async function ownerOf(api, { face_id, label }) {
+  const person = await api.person(label);
+  if (person.faces.some((face) => face.face_id === face_id)) return person;
+  const message = `That face is no longer under ${distinctName(person)}. Nothing was changed.`;
+  throw new ApiError(409, { code: "face_moved", message });
+}
+
+function lastFaceWarning(person) {
+  if (person.faces.length > 1) return null;
+  const stays = Object.keys(person.metadata).length > 0;
+  const fate = stays ? "no longer be recognised" : "leave the gallery with it";
+  return h("span.caution", {}, `It is the last face of ${distinctName(person)}, who will ${fate}.`);
+}
+
+const besideFace = (api, face, ...text) =>
+  h("div.beside", {}, faceThumbnail(api, face.face_id), h("p", {}, text));
+
+export async function deletePerson(api, { label }) {
+  const person = await api.person(label);
+  const [name, faces] = [distinctName(person), count(person.faces.length, "face")];
+  return confirmed(
     {
-      title: `Delete ${label}?`,
-      body: h("p", {}, `Their name and ${count(faces.length, "face")} will be erased for good.`),
+      title: `Delete ${name}?`,
+      body: h("p", {}, `Their name and ${faces} will be erased for good.`),
       action: "Delete",
       kind: "danger",
       submit: () => api.deletePerson(label),
     },
-    `Deleted ${label}.`,
+    `Deleted ${name}.`,
   );
+}
 
-export const deleteFace = (api, { face_id, label }, isLast) =>
-  confirmed(
+export async function deleteFace(api, face) {
+  const warning = lastFaceWarning(await ownerOf(api, face));
+  return confirmed(
     {
       title: "Delete this face?",
-      body: h(
-        "div.beside",
-        {},
-        faceThumbnail(api, face_id),
-        h(
-          "p",
-          {},
-          "It will be erased for good. ",
-          isLast && `It is the last face of ${label}, who will no longer be recognised.`,
-        ),
-      ),
+      body: besideFace(api, face, "It will be erased for good. ", warning),
       action: "Delete",
       kind: "danger",
-      submit: () => api.deleteFace(face_id),
+      submit: () => api.deleteFace(face.face_id),
     },
     "Deleted the face.",
   );
+}
 
-export const merge = (api, label, into) =>
-  confirmed(
-    {
-      title: `Merge ${label} into ${into}?`,
-      body: h(
-        "p",
-        {},
-        `${into} is already enrolled, and will get all the faces of ${label}. The name ${label} will go.`,
-      ),
-      action: "Merge",
-      submit: () => api.changePerson(label, { label: into, merge: true }),
+/** Give a face to an enrolled person. Resolves to the face as it now is, or to undefined. */
+export async function moveFace(api, face, person) {
+  let moved;
+  const submit = async () =>
+    (moved = await api.moveFace(face.face_id, person.label, { create: false }));
+  const warning = lastFaceWarning(await ownerOf(api, face));
+  if (!warning) return submit();
+  const title = `Move this face to ${distinctName(person)}?`;
+  await dialog({ title, body: besideFace(api, face, warning), action: "Move", submit });
+  return moved;
+}
+
+/** Like `moveFace`, but it asks for the name, which may be a new one. */
+export async function moveFaceByName(api, face) {
+  let moved;
+  await askName(api, {
+    title: "Whose face is this?",
+    text: ["A new name makes a new person. ", lastFaceWarning(await ownerOf(api, face))],
+    action: "Move",
+    async check(label) {
+      if (label === face.label) throw new Error("The face already has that name.");
+      await ownerOf(api, face);
     },
-    `Merged ${label} into ${into}.`,
+    submit: async (label) => (moved = await api.moveFace(face.face_id, label)),
+  });
+  return moved;
+}
+
+export async function merge(api, label, into) {
+  const people = await Promise.all([label, into].map((each) => api.person(each)));
+  const [gone, kept] = people.map(distinctName);
+  const choice = metadataChoice(...people);
+  const text = `${kept} is already enrolled, and will get all the faces of ${gone}.`;
+  return confirmed(
+    {
+      title: `Merge ${gone} into ${kept}?`,
+      body: [h("p", {}, `${text} The name ${label} will go.`), choice?.element],
+      action: "Merge",
+      // Without this, a person who has been deleted meanwhile would come back by a rename.
+      check: () => api.person(into),
+      submit: () => api.changePerson(label, { label: into, merge: true, metadata: choice?.read() }),
+    },
+    `Merged ${gone} into ${kept}.`,
   );
+}

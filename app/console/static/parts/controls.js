@@ -78,7 +78,9 @@ export function afterTyping(work) {
 export function nameInput(api, attributes) {
   const list = h("datalist", { id: `names-${lists++}` });
   const oninput = afterTyping(async () => {
-    const { people } = await api.people({ search: input.value.trim(), limit: 8 });
+    const search = input.value.trim();
+    const { people } = await api.people({ search, limit: 8 });
+    if (search !== input.value.trim()) return;
     fill(
       list,
       people.map((person) => h("option", { value: person.label }, distinctName(person))),

@@ -1,23 +1,38 @@
 // Questions, on the browser's modal dialog, which holds the focus and closes on Escape.
 
+import { explain } from "../words.js";
 import { button, field, form, nameInput } from "./controls.js";
 import { h } from "./dom.js";
+import { toast } from "./toast.js";
 
 /**
  * Resolves to true once `submit` has succeeded, or to false if cancelled. A failure is shown in
  * the dialog, which stays open. A `body` that is a function is given the way to accept.
+ *
+ * `check` comes first and must change nothing, so it can be cancelled. `submit` cannot: if the
+ * dialog is closed meanwhile, this still waits for the outcome, and shows it in a passing message.
  */
-export function dialog({ title, body, action, kind = "primary", submit = () => {}, wide }) {
+export function dialog({ title, body, action, kind = "primary", check, submit, wide }) {
   const accept = () => element.close("accepted");
   const cancel = () => element.close();
+  let underWay;
+
+  async function onsubmit() {
+    await check?.();
+    if (!element.open) return;
+    try {
+      await (underWay = submit?.());
+      accept();
+    } finally {
+      underWay = undefined;
+    }
+  }
+
   const element = h(
     "dialog",
     { "aria-label": title, class: wide && "wide" },
     form(
-      async () => {
-        await submit();
-        accept();
-      },
+      onsubmit,
       h("h2", {}, title),
       typeof body === "function" ? body(accept) : body,
       h(
@@ -36,19 +51,38 @@ export function dialog({ title, body, action, kind = "primary", submit = () => {
     element.addEventListener("close", () => {
       removeEventListener("hashchange", cancel);
       element.remove();
-      resolve(element.returnValue === "accepted");
+      resolve(element.returnValue === "accepted" || (underWay ? outcome(action, underWay) : false));
     }),
   );
 }
 
-/** Resolves to the label that `submit` took, or to undefined if cancelled. */
-export async function askName(api, { text, value, submit, ...question }) {
-  const { element, label } = nameInput(api, { value });
-  let answer;
-  async function take() {
-    answer = await label();
-    await submit?.(answer);
+async function outcome(action, request) {
+  toast(`“${action}” was already sent, and cannot be cancelled. Waiting for the server…`, "bad");
+  try {
+    await request;
+    toast(`“${action}” went through.`);
+    return true;
+  } catch (error) {
+    toast(`“${action}” failed. ${explain(error)}`, "bad");
+    return false;
   }
-  const body = [text && h("p", {}, text), field("Name", element)];
-  if (await dialog({ ...question, body, submit: take })) return answer;
+}
+
+/**
+ * Resolves to the label of the name given, or to undefined if cancelled. `check` and `submit` get
+ * that label, and the name as it was typed.
+ */
+export async function askName(api, { text, value, check, submit, ...question }) {
+  const { input, element, label } = nameInput(api, { value });
+  let answer;
+  const accepted = await dialog({
+    ...question,
+    body: [text && h("p", {}, text), field("Name", element)],
+    async check() {
+      answer = [await label(), input.value.trim().normalize()];
+      await check?.(...answer);
+    },
+    submit: () => submit?.(...answer),
+  });
+  if (accepted) return answer[0];
 }

@@ -54,6 +54,11 @@ export function distinctName(person) {
   return name === person.label ? name : `${name} (${person.label})`;
 }
 
+/** `distinctName` for a label alone. It falls back on the label, which is never wrong. */
+export async function nameOf(api, label) {
+  return ID.test(label) ? api.person(label).then(distinctName, () => label) : label;
+}
+
 /** The label that a typed name means: that of the person who is shown by it, or else itself. */
 export async function labelFor(api, typed) {
   const name = typed.trim().normalize();

@@ -10,8 +10,8 @@ const ROWS_AT_ONCE = 30;
 export const brand = () =>
   h("div.brand", {}, h("img", { src: "console/logo.svg", alt: "" }), "facecca");
 
-export const personLink = (label) =>
-  h("a", { href: address("person", { label }) }, h("bdi", {}, label));
+export const personLink = (label, name = label) =>
+  h("a", { href: address("person", { label }) }, h("bdi", {}, name));
 
 /** Text in which `backticks` mark commands. */
 export const withCode = (text) =>

@@ -1,141 +1,76 @@
 // Likely mistakes in the gallery, each with the buttons that put it right.
 
-import { deleteFace, merge } from "../parts/changes.js";
+import { findingsOf } from "../audit/findings.js";
+import { findingList } from "../audit/list.js";
 import { button } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
-import { emptyState, firstSteps, heading, longList, personLink } from "../parts/page.js";
-import { faceThumbnail, thumbnail } from "../parts/thumbnail.js";
+import { emptyState, firstSteps, heading } from "../parts/page.js";
 import { toast } from "../parts/toast.js";
 import { replaceScreen } from "../route.js";
-import { count, number, score } from "../words.js";
+import { count, explain, number } from "../words.js";
 
-export async function auditScreen({ api }) {
-  const { mislabelled, duplicates, model } = await api.audit();
+export async function auditScreen({ api, signal }) {
+  const first = await api.audit();
   const top = heading(
     "Audit",
     "Faces under the wrong name, and people who are enrolled twice.",
     button("Check again", () => replaceScreen("audit"), { icon: "turn" }),
   );
-  if (!model.people) return h("div", {}, top, firstSteps());
+  if (!first.model.people) return h("div", {}, top, firstSteps());
 
-  const settled = new Set();
-  const ending = h("div");
-  const sections = [
-    section("Probably the wrong name", mislabelled, mislabelledRow),
-    section("Probably the same person", duplicates, duplicateRow),
-  ];
+  let asked = 0;
+  const section = (title, [tag, header] = ["section", "header"]) => {
+    const [list, tally] = [findingList(api, auditAgain), h("span.muted")];
+    const element = h(`${tag}.card`, {}, h(header, {}, h("h2", {}, title), tally), list.element);
+    return { list, tally, element };
+  };
+  const sections = {
+    mislabelled: section("Probably the wrong name"),
+    duplicates: section("Probably the same person"),
+    answered: section("Marked as right", ["details", "summary"]),
+  };
+  const ending = h("div.ending");
+  const { mislabelled, duplicates, answered } = sections;
+  const findings = h(
+    "div.stack",
+    {},
+    mislabelled.element,
+    duplicates.element,
+    ending,
+    answered.element,
+  );
 
-  function section(title, findings, row) {
-    const open = () => findings.filter((finding) => !settled.has(finding));
-    const list = longList(open, (finding) => row(api, finding, (gone) => settle(finding, gone)));
-    const tally = h("span.muted");
-    const element = h("section.card", {}, h("header", {}, h("h2", {}, title), tally), list.element);
-    return { element, open, list, tally };
+  /** One change can make any row untrue, so the rows wait until the server has looked again. */
+  async function auditAgain() {
+    if (signal.aborted) return;
+    const ticket = ++asked;
+    for (const each of findings.querySelectorAll(".actions button")) each.disabled = true;
+    try {
+      const audit = await api.audit();
+      if (ticket === asked) show(audit);
+    } catch (error) {
+      if (ticket !== asked) return;
+      const retry = button("Try again", auditAgain);
+      fill(ending, emptyState("warning", "These rows may be out of date", explain(error), retry));
+      toast(`The audit could not be repeated. ${explain(error)}`, "bad");
+    }
   }
 
-  /** Auditing a large gallery again is slow, so just drop what is said of a name that is `gone`. */
-  function settle(finding, gone) {
-    settled.add(finding);
-    for (const other of gone ? [...mislabelled, ...duplicates] : []) {
-      if ([other.label, other.other, other.resembles].includes(gone)) settled.add(other);
+  function show(audit) {
+    const found = findingsOf(api, audit);
+    for (const [name, { list, tally, element }] of Object.entries(sections)) {
+      list.update(found[name]);
+      tally.textContent = number(found[name].length);
+      element.hidden = list.isEmpty();
     }
-    draw();
-    if (document.activeElement === document.body)
-      top.querySelector("button").focus({ preventScroll: true });
-  }
-
-  function draw() {
-    for (const { element, open, list, tally } of sections) {
-      list.draw();
-      tally.textContent = number(open().length);
-      element.hidden = !open().length;
-    }
-    const checked = `${count(model.faces, "face")} of ${count(model.people, "person")}`;
+    const checked = `${count(audit.model.faces, "face")} of ${count(audit.model.people, "person")}`;
+    const clean = !found.mislabelled.length && !found.duplicates.length;
     fill(
       ending,
-      sections.every(({ element }) => element.hidden) &&
-        emptyState("audit", "Nothing to put right", `The audit looked at ${checked}.`),
+      clean && emptyState("audit", "Nothing to put right", `The audit looked at ${checked}.`),
     );
   }
 
-  draw();
-  return h(
-    "div",
-    {},
-    top,
-    h(
-      "div.stack",
-      {},
-      sections.map(({ element }) => element),
-      ending,
-    ),
-  );
-}
-
-const portrait = (api, label) =>
-  thumbnail(async () => api.faceImage((await api.person(label)).faces[0].face_id));
-
-const captioned = (picture, caption) =>
-  h("figure", {}, picture, h("figcaption.muted", {}, h("bdi", {}, caption)));
-
-function mislabelledRow(api, finding, settle) {
-  const { face_id, label, resembles } = finding;
-  const erase = async () => (await deleteFace(api, finding)) && settle();
-  async function move() {
-    await api.moveFace(face_id, resembles);
-    toast(`Moved the face to ${resembles}.`);
-    settle();
-  }
-  return h(
-    "li.finding",
-    {},
-    captioned(faceThumbnail(api, face_id), "This face"),
-    resembles && captioned(portrait(api, resembles), resembles),
-    h(
-      "div.about",
-      {},
-      h(
-        "p",
-        {},
-        "Enrolled as ",
-        personLink(label),
-        resembles
-          ? [", but looks like ", personLink(resembles), "."]
-          : ", but unlike their other faces.",
-      ),
-      h(
-        "small.muted",
-        {},
-        `Scores ${score(finding.score)} against their own`,
-        resembles && `, ${score(finding.resembles_score)} against ${resembles}`,
-        ".",
-      ),
-    ),
-    h(
-      "div.actions",
-      {},
-      resembles && button(`Move to ${resembles}`, move, { icon: "move" }),
-      button("Delete the face", erase, { icon: "trash" }),
-    ),
-  );
-}
-
-function duplicateRow(api, finding, settle) {
-  const { label, other } = finding;
-  const keep = (kept, gone) =>
-    button(`Merge into ${kept}`, async () => (await merge(api, gone, kept)) && settle(gone), {
-      icon: "merge",
-    });
-  return h(
-    "li.finding",
-    {},
-    [label, other].map((each) => captioned(portrait(api, each), each)),
-    h(
-      "div.about",
-      {},
-      h("p", {}, personLink(label), " and ", personLink(other), " look alike."),
-      h("small.muted", {}, `They score ${score(finding.score)} against each other.`),
-    ),
-    h("div.actions", {}, keep(label, other), keep(other, label)),
-  );
+  show(first);
+  return h("div", {}, top, findings);
 }

@@ -1,6 +1,7 @@
-// What the gallery's model has learned.
+// Whether the gallery is healthy, and what its model has learned.
 
 import { h } from "../parts/dom.js";
+import { healthReport } from "../parts/health.js";
 import { firstSteps, heading } from "../parts/page.js";
 import { bar, linePlot } from "../parts/plots.js";
 import { count, number, percent, score } from "../words.js";
@@ -11,7 +12,7 @@ export async function modelScreen({ api }) {
     "Model",
     `The ${model.engine} engine, retrained on every change to this gallery.`,
   );
-  if (!model.people) return h("div", {}, top, firstSteps());
+  if (!model.faces) return h("div", {}, top, firstSteps());
 
   const missRate = model.estimated_miss_rate;
   return h(
@@ -21,6 +22,7 @@ export async function modelScreen({ api }) {
     h(
       "div.stack",
       {},
+      await healthReport(api, model),
       h(
         "dl.figures",
         {},

@@ -3,6 +3,7 @@
 import { afterTyping, button, linkButton } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { icon } from "../parts/icons.js";
+import { displayName } from "../parts/names.js";
 import { emptyState, firstSteps, heading } from "../parts/page.js";
 import { faceThumbnail } from "../parts/thumbnail.js";
 import { address, remember } from "../route.js";
@@ -14,33 +15,38 @@ export async function peopleScreen({ api, options, signal }) {
   const { total: everyone } = await api.people({ limit: 0 });
   if (!everyone) return h("div", {}, heading("People", "This gallery is empty."), firstSteps());
 
-  let page = 0;
+  // The cursors of the pages up to this one. Unlike offsets, they skip nobody after a deletion.
+  let trail = [];
+  let nextCursor;
   let asked = 0;
   const results = h("div");
   const range = h("span.muted", { role: "status" });
-  const previous = button("Previous page", () => load(page - 1), { icon: "back", iconOnly: true });
-  const next = button("Next page", () => load(page + 1), { icon: "next", iconOnly: true });
+  const turn = (text, icon, wanted) => button(text, () => load(wanted()), { icon, iconOnly: true });
+  const previous = turn("Previous page", "back", () => trail.slice(0, -1));
+  const next = turn("Next page", "next", () => [...trail, nextCursor]);
   const search = h("input", {
     type: "search",
     value: options.search,
-    placeholder: "Search by name",
-    "aria-label": "Search by name",
-    oninput: afterTyping(() => load(0)),
+    placeholder: "Name or metadata",
+    "aria-label": "Search by name or metadata",
+    oninput: afterTyping(() => load([])),
   });
 
   async function load(wanted) {
-    const [ticket, text, offset] = [++asked, search.value.trim(), wanted * PAGE];
-    const { people, total } = await api.people({ search: text, offset, limit: PAGE });
+    const [ticket, text] = [++asked, search.value.trim()];
+    const query = { search: text, cursor: wanted.at(-1), limit: PAGE };
+    const { people, total, next_cursor } = await api.people(query);
     if (signal.aborted || ticket !== asked) return;
-    if (wanted > 0 && !people.length) return load(0);
-    page = wanted;
-    remember("people", { search: text, page: page && page + 1 });
+    if (wanted.length && !people.length) return load(wanted.slice(0, -1));
+    [trail, nextCursor] = [wanted, next_cursor];
+    remember("people", { search: text, pages: trail.join(".") });
+    const last = nextCursor ? Math.min((trail.length + 1) * PAGE, total - 1) : total;
     range.textContent = total
-      ? `${number(offset + 1)}–${number(offset + people.length)} of ${number(total)}`
+      ? `${number(last - people.length + 1)}–${number(last)} of ${number(total)}`
       : "";
-    previous.disabled = page === 0;
-    next.disabled = offset + PAGE >= total;
-    previous.hidden = next.hidden = total <= PAGE;
+    previous.disabled = !trail.length;
+    next.disabled = !nextCursor;
+    previous.hidden = next.hidden = previous.disabled && next.disabled;
     fill(
       results,
       total
@@ -49,12 +55,12 @@ export async function peopleScreen({ api, options, signal }) {
             {},
             people.map((person) => tile(api, person)),
           )
-        : emptyState("search", "Nobody found", `No name holds “${text}”.`),
+        : emptyState("search", "Nobody found", `No name or metadata holds “${text}”.`),
     );
     scrollTo(0, 0);
   }
 
-  await load(Math.max(parseInt(options.page) - 1 || 0, 0));
+  await load(options.pages?.split(".") ?? []);
   return h(
     "div",
     {},
@@ -68,15 +74,25 @@ export async function peopleScreen({ api, options, signal }) {
   );
 }
 
-function tile(api, { label, faces, face_id }) {
+function tile(api, person) {
+  const { label, faces, face_id } = person;
+  const name = displayName(person);
+  // A line may break after an underscore, as it would at the space that this often stands for.
+  const words = name.split(/(?<=_)/).map((word) => [word, h("wbr")]);
   return h(
     "li",
     {},
     h(
       "a.tile",
-      { href: address("person", { label }), title: label },
+      { href: address("person", { label }) },
       faceThumbnail(api, face_id),
-      h("div", {}, h("bdi", {}, label), h("small.muted", {}, count(faces, "face"))),
+      h(
+        "div",
+        {},
+        h("bdi", {}, words),
+        name !== label && h("small.muted", { dir: "auto" }, label),
+        h("small.muted", {}, count(faces, "face")),
+      ),
     ),
   );
 }

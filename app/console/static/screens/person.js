@@ -1,107 +1,107 @@
 // One person: their faces, and everything that can be done to them.
 
-import { deleteFace, deletePerson, merge } from "../parts/changes.js";
+import { deleteFace, deletePerson, merge, moveFaceByName } from "../parts/changes.js";
 import { button, linkButton } from "../parts/controls.js";
 import { askName } from "../parts/dialog.js";
 import { h } from "../parts/dom.js";
 import { icon } from "../parts/icons.js";
+import { editMetadata, metadataList } from "../parts/metadata.js";
+import { displayName, distinctName, nameOf } from "../parts/names.js";
 import { emptyState, heading } from "../parts/page.js";
 import { faceThumbnail } from "../parts/thumbnail.js";
 import { toast } from "../parts/toast.js";
-import { address, replaceScreen } from "../route.js";
-import { count } from "../words.js";
+import { address, currentRoute, replaceScreen } from "../route.js";
+import { count, explain } from "../words.js";
 
-const showPerson = (label) => replaceScreen("person", { label });
-
-export async function personScreen({ api, options }) {
+export async function personScreen({ api, options, signal }) {
   let person;
   try {
     person = await api.person(options.label);
   } catch (error) {
     if (error.code !== "person_not_found") throw error;
-    return emptyState(
-      "people",
-      "Not enrolled",
-      error.message,
-      linkButton("All people", address("people")),
-    );
+    const everyone = linkButton("All people", address("people"));
+    return emptyState("people", "Not enrolled", explain(error), everyone);
   }
   const { label, faces, metadata } = person;
-  const erase = async () => (await deletePerson(api, person)) && replaceScreen("people");
-  const entries = Object.entries(metadata);
-  const entry = ([name, value]) =>
-    h(
-      "li",
-      {},
-      h("span.muted", {}, name),
-      typeof value === "string" ? value : JSON.stringify(value),
-    );
+  const name = displayName(person);
+
+  /** Show a person after a change, or with no label everyone. The user may have left meanwhile. */
+  function show(label) {
+    if (!signal.aborted)
+      return label ? replaceScreen("person", { label }) : replaceScreen("people");
+    const { screen, options } = currentRoute();
+    if (screen === "people") replaceScreen(screen, options);
+  }
+
+  const erase = async () => (await deletePerson(api, person)) && show();
+  const edit = async () => (await editMetadata(api, label)) && show(label);
+  const goesWithFace = faces.length === 1 && !Object.keys(metadata).length;
+  const afterFaceLeft = () => show(goesWithFace ? undefined : label);
 
   return h(
     "div",
     {},
     h("a.crumb", { href: address("people") }, icon("back"), "All people"),
     heading(
-      h("bdi", {}, label),
-      count(faces.length, "face"),
+      h("bdi", {}, name),
+      [name !== label && [h("bdi", {}, label), " · "], count(faces.length, "face")],
       linkButton("Add photos", address("enrol", { label }), { icon: "plus", kind: "primary" }),
-      button("Rename", () => rename(api, label), { icon: "rename" }),
-      button("Merge", () => mergeIntoAnother(api, label), { icon: "merge" }),
+      button("Rename", () => rename(api, person, show), { icon: "rename" }),
+      button("Edit metadata", edit, { icon: "rename" }),
+      button("Merge", () => mergeIntoAnother(api, person, show), { icon: "merge" }),
       button("Delete", erase, { icon: "trash" }),
     ),
-    entries.length > 0 &&
-      h("ul.pairs.card.metadata", { "aria-label": "Metadata" }, entries.map(entry)),
+    metadataList(metadata),
     h(
       "ul.tiles",
       {},
-      faces.map((face, index) => tile(api, person, face, index + 1)),
+      faces.map((face, index) => tile(api, face, index + 1, afterFaceLeft)),
     ),
   );
 }
 
-async function rename(api, label) {
-  let taken = false;
-  const name = await askName(api, {
-    title: `Rename ${label}`,
+async function rename(api, person, show) {
+  const { label } = person;
+  const name = displayName(person);
+  let wanted, taken;
+  const accepted = await askName(api, {
+    title: `Rename ${distinctName(person)}`,
+    text: name !== label && `This changes the ID. To change “${name}”, edit the metadata.`,
     value: label,
     action: "Rename",
-    submit: (name) =>
-      api.changePerson(label, { label: name }).catch((error) => {
+    async submit(found, typed) {
+      wanted = found === label ? typed : found;
+      taken = false;
+      await api.changePerson(label, { label: wanted }).catch((error) => {
         taken = error.code === "label_exists";
         if (!taken) throw error;
-      }),
-  });
-  if (name && (!taken || (await merge(api, label, name)))) showPerson(name);
-}
-
-async function mergeIntoAnother(api, label) {
-  const other = await askName(api, {
-    title: `Merge ${label}`,
-    text: "Under which other name is the same person enrolled?",
-    action: "Continue",
-    async submit(name) {
-      if (name === label) throw new Error("Give the other name.");
-      await api.person(name);
+      });
     },
   });
-  if (other && (await merge(api, label, other))) showPerson(other);
+  if (accepted && (!taken || (await merge(api, label, wanted)))) show(wanted);
 }
 
-function tile(api, { label, faces }, face, position) {
-  const isLast = faces.length === 1;
-  const refresh = () => (isLast ? replaceScreen("people") : showPerson(label));
-  const erase = async () => (await deleteFace(api, face, isLast)) && refresh();
+async function mergeIntoAnother(api, person, show) {
+  const other = await askName(api, {
+    title: `Merge ${distinctName(person)}`,
+    text: "Under which other name is the same person enrolled?",
+    action: "Continue",
+    async check(label) {
+      if (label === person.label) throw new Error("Give the other name.");
+      await api.person(label);
+    },
+  });
+  if (other && (await merge(api, person.label, other))) show(other);
+}
+
+function tile(api, face, position, afterFaceLeft) {
+  const erase = async () => (await deleteFace(api, face)) && afterFaceLeft();
 
   async function move() {
-    const name = await askName(api, {
-      title: "Whose face is this?",
-      text: "A new name makes a new person.",
-      action: "Move",
-      submit: (name) => api.moveFace(face.face_id, name),
-    });
-    if (!name) return;
-    toast(`Moved the face to ${name}.`);
-    refresh();
+    const moved = await moveFaceByName(api, face);
+    if (!moved) return;
+    toast(`Moved the face to ${await nameOf(api, moved.label)}.`);
+    afterFaceLeft();
   }
 
   return h(
