@@ -103,7 +103,7 @@ def test_a_gallery_key_stays_in_its_gallery(server, gallery, tenant):
         for method, operation in operations.items()
         if any(option["name"] == "gallery" for option in operation.get("parameters", []))
     ]
-    assert len(scoped) == 17
+    assert len(scoped) == 21
     for method, path in scoped:
         for other in ("default", "absent", ""):
             assert tenant.request(method, path, params={"gallery": other}).status_code == 403

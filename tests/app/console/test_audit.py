@@ -4,8 +4,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app.console.driver import add, people
+from tests.engines import models
+from tests.server import Server
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(
+        tmp_path_factory.mktemp("audit") / "data", engine="deep", models=models()
+    ) as server:
+        yield server
 
 
 @pytest.fixture
@@ -30,6 +40,7 @@ def test_a_second_click_moves_nothing_and_a_move_can_be_undone(console, tenant, 
     before = people(tenant)
     console = console("Audit", **device)
     moves = console.page.get_by_role("button", name="Move to Ada")
+    expect(moves).to_have_count(2)
     first, second = (each.bounding_box() for each in moves.all())
     point = first["x"] + first["width"] / 2, first["y"] + first["height"] / 2
     console.page.mouse.click(*point)
@@ -46,7 +57,7 @@ def test_a_second_click_moves_nothing_and_a_move_can_be_undone(console, tenant, 
 
 
 def test_the_other_rows_are_true_after_a_move(console, tenant, sound):
-    add(tenant, "Ed", 21, [1])
+    add(tenant, "Ed", 32, [1])
     add(tenant, "Ed", 5, [5])
     console = console("Audit")
     expect(console.page.get_by_role("button", name="Delete the face")).to_have_count(2)
@@ -58,7 +69,7 @@ def test_the_other_rows_are_true_after_a_move(console, tenant, sound):
 
 def test_a_wrong_face_is_still_shown_after_a_merge(console, tenant, sound):
     add(tenant, "Cyrus", 6, [5, 6, 7, 8])
-    add(tenant, "Cyrus", 21, [1])
+    add(tenant, "Cyrus", 32, [1])
     console = console("Audit")
     console.press("Merge into Cy")
     console.confirm("Merge")
@@ -88,7 +99,7 @@ def test_an_old_row_warns_of_a_last_face_and_brings_nobody_back(console, tenant,
 
 def test_a_doubtful_face_is_shown_beside_others_and_never_as_their_portrait(console, tenant, sound):
     add(tenant, "Ed", 5, [5])
-    add(tenant, "Ed", 21)
+    add(tenant, "Ed", 32)
     doubtful, *own = faces(tenant, "Ed")
     console = console()
     shown = []
@@ -101,7 +112,7 @@ def test_a_doubtful_face_is_shown_beside_others_and_never_as_their_portrait(cons
 
 
 def test_what_is_right_stays_right_for_everyone_until_it_is_taken_back(console, tenant, sound):
-    add(tenant, "Bo", 21, [1])
+    add(tenant, "Bo", 32, [1])
     add(tenant, "Twin", 6, [5, 6, 7])
     mine = console("Model")
     mine.expect_text("This gallery needs attention")
@@ -124,7 +135,7 @@ def test_a_gallery_that_misses_its_own_photos_does_not_look_sound(console, tenan
     add(tenant, "Ada", 5, [1])
     console = console("Model")
     console.expect_text("Too few photos to tell")
-    for person in 8, 12, 21:
+    for person in 8, 12, 32:
         add(tenant, "Ada", person, [1])
     console.page.reload()
     console.expect_text("This gallery needs attention")
