@@ -20,6 +20,7 @@ NATIVE_OPTIONS = {
     "min_face": "Use the native API, or set FACECCA_MIN_FACE.",
     "any_angle": "Use the native API.",
     "create": "Use the native API.",
+    "side": "Use `POST /preview`.",
     "detect": "Use `detect_faces`.",
     "liveness": 'Use a key made with `"liveness": true`.',
     "top": "Use `prediction_count`.",
