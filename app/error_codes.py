@@ -12,7 +12,8 @@ _CODES = {
     404: "not_found gallery_not_found person_not_found face_not_found key_not_found",
     405: "method_not_allowed",
     408: "upload_incomplete",
-    409: "label_exists label_case no_faces person_full gallery_not_empty default_gallery",
+    409: "label_exists label_case face_exists no_faces person_full gallery_not_empty "
+    "default_gallery",
     413: "too_large too_many_files image_too_large too_many_faces metadata_too_large "
     "archive_too_large video_too_large",
     422: "invalid_request bad_image bad_video bad_label bad_metadata bad_gallery_name bad_archive "

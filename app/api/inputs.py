@@ -17,6 +17,10 @@ Top = Annotated[int, Query(ge=1, le=100, description="How many candidates a face
 Create = Annotated[
     bool, Query(description="false: refuse a label that nobody has, instead of making a person.")
 ]
+SkipStored = Annotated[
+    bool,
+    Query(description="true: add no face that anyone has, nor a person's second from one file."),
+]
 Rate = Annotated[
     float | None,
     Query(gt=0, lt=1, description="The share of strangers that may get a name, such as 0.001."),

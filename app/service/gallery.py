@@ -68,25 +68,32 @@ class Gallery:
         for label, added in metadata.items():
             edits.with_metadata(edits.person_for(directory, label, create), added, self._settings)
 
+    def already_enrolled(self, photo: enrolment.Photo) -> Enrolled | None:
+        """The face that the photo's person has from this very file, if any."""
+        return enrolment.already_enrolled(self._current().directory, photo)
+
     def enrol(
         self,
-        photos: Sequence[Prepared],
+        photos: Sequence[Prepared | Enrolled],
         metadata: Mapping[str, Metadata] | None = None,
         *,
         any_case: bool = False,
         create: bool = True,
+        skip_stored: bool = False,
     ) -> Enrolment:
         """Store prepared photos as one change, and merge in the `metadata` for each label.
 
         With `any_case`, `ada` adds to an existing `Ada` instead of raising. Without `create`,
-        a label that nobody has is refused.
+        a label that nobody has is refused. `skip_stored` rejects a face that another person has.
         """
 
         def add(directory: PeopleDirectory) -> edits.Edit[tuple[list[Enrolled], list[Rejected]]]:
             if not create:
                 for photo in photos:
                     directory.person(photo.label)
-            return enrolment.add_faces(directory, photos, metadata or {}, self._settings, any_case)
+            return enrolment.add_faces(
+                directory, photos, metadata or {}, self._settings, any_case, skip_stored
+            )
 
         before = self._current()
         (enrolled, rejected), snapshot = self._write(add)

@@ -130,6 +130,7 @@ class Rejected:
     code: ErrorCode
     message: str
     boxes: list[Box]
+    stored_as: list[FaceCopy] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.service.results import Enrolled, FaceCopy
-from app.service.state.edits import same_face
+from app.service.enrolment import copies_of
+from app.service.results import Enrolled
 from app.service.state.snapshot import Snapshot
 from model.recognition.health import hard_to_recognise
 from model.recognition.person import Person, stack
@@ -32,11 +32,8 @@ def with_warnings(
         checker = _PersonChecker(after.recogniser.people[id], before, after)
         for index, row in faces:
             stored = after.directory.people[id].faces[row]
-            copies = [
-                FaceCopy(other.label, copy.id)
-                for other in sharing[stored.photo].values()
-                if other.id != id and (copy := same_face(other, stored))
-            ]
+            others = [each for each in sharing[stored.photo].values() if each.id != id]
+            copies = copies_of(stored, others)
             checked[index] = replace(checker.check(enrolled[index], row), stored_as=copies)
     return checked
 

@@ -15,23 +15,32 @@ from app.api.body import MAX_ESCAPED_BYTES, read_parts
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.api.uploads.multipart import Part
-from app.service.enrolment import Photo
+from app.service.enrolment import Photo, Prepared
 from app.service.labels import Metadata, valid_metadata
-from app.service.results import Enrolment
+from app.service.results import Enrolled, Enrolment
 from model.options import DetectOptions
 
 KEPT_BYTES_PER_PHOTO = 32 * 1024  # its crop and views, until the change is made
 MAX_LABEL_BYTES = 1024
 
 
-async def enrol(request: ApiRequest, options: DetectOptions, create: bool) -> Enrolment:
+async def enrol(
+    request: ApiRequest, options: DetectOptions, create: bool, skip_stored: bool
+) -> Enrolment:
     request.upload.remedy = "To send more, put each `label` before its images."
-    form, prepared = _Form(request, create), []
+    form = _Form(request, create)
+    prepared: list[Prepared | Enrolled] = []
+    # An index asks for one certain face, which need not be the one that was stored before.
+    look_up = skip_stored and not isinstance(options.face, int)
     async for photo in form.photos():
-        prepared.append(await request.prepare(photo, options))
+        find = partial(request.gallery.already_enrolled, photo)
+        known = await request.run_bulk(find) if look_up else None
+        prepared.append(known or await request.prepare(photo, options))
         request.upload.release(max(len(photo.data) - KEPT_BYTES_PER_PHOTO, 0))
     return await request.run_bulk(
-        lambda: request.gallery.enrol(prepared, form.metadata_by_label(), create=create)
+        lambda: request.gallery.enrol(
+            prepared, form.metadata_by_label(), create=create, skip_stored=skip_stored
+        )
     )
 
 

@@ -19,6 +19,7 @@ from app.api.inputs import (
     ImageForm,
     ImageJson,
     Rate,
+    SkipStored,
     Top,
     VerifyForm,
     VerifyJson,
@@ -37,13 +38,18 @@ router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 
 @router.post("/enroll", status_code=201, openapi_extra=takes(EnrolForm, EnrolJson))
 @allow("manage")
-async def enroll(request: ApiRequest, options: DetectQuery, create: Create = True) -> Enrolment:
+async def enroll(
+    request: ApiRequest,
+    options: DetectQuery,
+    create: Create = True,
+    skip_stored: SkipStored = False,
+) -> Enrolment:
     """Add one face from each image. The answer comes once they are on disk and learned.
 
     Sending a photo again adds nothing, so a retry is safe. If no image is usable, the error has
     `rejected`, with the reason for each.
     """
-    enrolment = await enrolment_form.enrol(request, options, create)
+    enrolment = await enrolment_form.enrol(request, options, create, skip_stored)
     request.context.metrics.count_enrolment(enrolment)
     if not enrolment.enrolled:
         codes = [rejected.code for rejected in enrolment.rejected]
