@@ -81,6 +81,7 @@ const ERRORS = {
     "A gallery's name is up to 64 lower-case letters (a to z), digits, - and _, " +
     "and starts with a letter or a digit.",
   person_not_found: "Nobody has that name. They may have been renamed, merged or deleted.",
+  face_exists: "This face is already enrolled under another name.",
   face_not_found: "That face has been deleted.",
   label_exists: ({ message }) =>
     message.startsWith("Several")

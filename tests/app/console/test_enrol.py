@@ -127,7 +127,7 @@ def test_a_strangers_photo_under_an_enrolled_name_is_pointed_out(console, tenant
     console = console("Enrol")
     console.page.get_by_label("Name").fill("Ada")
     console.choose("Choose photos", {"a.jpg": portrait(8, 1)})
-    console.expect_text("unlike the other photos of 'Ada'")
+    console.expect_text("unlike the other photos of Ada")
 
 
 def test_the_camera_enrols(console, tenant):
@@ -152,7 +152,7 @@ def test_a_stopped_enrolment_lists_what_was_not_sent_and_carries_on(console, ten
     console.answer("Ada")
     console.expect_text("Enrolling: 0 of 30")
     console.press("Stop")
-    console.expect_text("6 not enrolled")
+    console.expect_text("6 not sent")
 
     console.page.route("**/enroll?*", lambda request: request.continue_())
     for request in held:
@@ -167,7 +167,7 @@ def test_photos_that_missed_the_server_can_be_sent_again(console, tenant):
     console.page.context.set_offline(True)
     console.choose("Choose photos", {"a.jpg": portrait(5, 1), "b.jpg": portrait(5, 2)})
     console.answer("Ada")
-    console.expect_text("2 not enrolled")
+    console.expect_text("2 not sent")
 
     console.page.context.set_offline(False)
     console.press("Send the rest")

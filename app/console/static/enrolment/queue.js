@@ -1,106 +1,91 @@
-// Sends photos to be enrolled, a few at a time, and keeps what became of each.
+// Sends photos to be enrolled, a few at a time.
+
+import { Results } from "./results.js";
+import { nextBatch, send } from "./sending.js";
 
 const LANES = 2;
-const BATCH_PHOTOS = 12;
-const BATCH_BYTES = 8 * 2 ** 20;
+const STOPPED = { state: "unsent", message: "Stopped before it was sent." };
 
 /**
- * A photo is `{file, label, path, search}`; `search` holds the options for finding its face.
- * It ends in `enrolled` or `rejected`, with the server's word on it as `outcome`.
+ * A photo is `{file, path, label, search}`; `search` holds the options for finding its face. It may
+ * also be `alone`, from the `camera`, or have a `typed` name that is yet to be looked up.
+ *
+ * The events are `change`, `finish`, and `question` for a lone photo that has several faces.
  */
-export class Queue {
-  waiting = [];
-  sending = 0;
-  enrolled = [];
-  rejected = [];
-  onchange = () => {};
-  #api;
+export class Queue extends Results {
+  #waiting = [];
+  #sending = 0;
   #lanes = 0;
 
-  constructor(api) {
-    this.#api = api;
-    addEventListener("beforeunload", (event) => this.pending && event.preventDefault());
-  }
-
   get pending() {
-    return this.waiting.length + this.sending;
+    return this.#waiting.length + this.#sending;
   }
 
-  /** Enrolled, but with a warning. */
-  get doubtful() {
-    return this.enrolled.filter(({ outcome }) => outcome.warning);
-  }
-
+  /** A photo that is already listed takes the place of its earlier self. */
   add(photos) {
-    this.waiting = this.waiting.concat(photos);
-    while (this.#lanes < LANES && this.waiting.length) this.#drain();
-    this.onchange();
+    const identity = ({ file, label }) =>
+      [file.name, file.size, file.lastModified, label].join("/");
+    const keyed = [...Map.groupBy(photos, identity)].flatMap(([key, alike]) =>
+      alike.map((photo, index) => ({ ...photo, key: `${key}/${index}`, personExists: false })),
+    );
+    for (const photo of keyed) {
+      photo.outcome = this.listed.get(photo.key)?.outcome;
+      // The face in a folder's only photo has been chosen before.
+      if (photo.path && photo.outcome?.state === "enrolled") photo.alone = false;
+    }
+    this.withdrawn = 0;
+    this.retry(keyed);
   }
 
-  /** Send rejected photos again, with `changes` such as another label. */
+  /** Send photos again, with `changes` such as another label. */
   retry(photos, changes) {
-    const again = new Set(photos);
-    this.rejected = this.rejected.filter((photo) => !again.has(photo));
-    this.add(photos.map((photo) => ({ ...photo, ...changes })));
+    for (const photo of photos) {
+      this.listed.delete(photo.key);
+      this.#waiting.push({ ...photo, ...changes });
+    }
+    while (this.#lanes < LANES && this.#waiting.length) this.#drain();
+    this.emit("change");
   }
 
   /** What is on its way still arrives. The rest can be sent later. */
-  stop() {
-    const outcome = { message: "Stopped before it was sent.", retry: true };
-    for (const photo of this.waiting.splice(0)) this.rejected.push({ ...photo, outcome });
-    this.onchange();
-  }
-
-  /** Give a doubtful photo's face to the person whom it resembles. */
-  async reassign({ outcome }) {
-    const moved = await this.#api.moveFace(outcome.face_id, outcome.resembles);
-    Object.assign(outcome, moved, { resembles: null, warning: null });
-    this.onchange();
-  }
-
-  clear() {
-    this.enrolled = [];
-    this.rejected = [];
-    this.onchange();
+  stop(outcome = STOPPED) {
+    for (const photo of this.#waiting.splice(0)) this.#settle(photo, outcome);
+    this.emit("change");
   }
 
   async #drain() {
     this.#lanes++;
-    while (this.waiting.length) {
-      const batch = this.#nextBatch();
-      this.sending += batch.length;
-      await this.#send(batch);
-      this.sending -= batch.length;
-      this.onchange();
+    while (this.#waiting.length) {
+      const batch = nextBatch(this.#waiting);
+      this.#sending += batch.length;
+      const outcomes = await send(this.api, batch);
+      this.#sending -= batch.length;
+      batch.forEach((photo, index) => this.#settle(photo, outcomes[index]));
+      const enrolled = outcomes.filter(({ state }) => state === "enrolled");
+      this.#noteExisting(new Set(enrolled.map(({ label }) => label)));
+      const halt = outcomes.find(({ halts }) => halts);
+      if (halt) this.stop({ ...halt, state: "unsent" });
+      this.emit("change");
     }
-    this.#lanes--;
+    if (--this.#lanes) return;
+    this.emit("finish");
+    await this.refresh();
   }
 
-  #nextBatch() {
-    const batch = [this.waiting.shift()];
-    let bytes = batch[0].file.size;
-    while (batch.length < BATCH_PHOTOS && this.waiting.length) {
-      const next = this.waiting[0];
-      bytes += next.file.size;
-      if (bytes > BATCH_BYTES || next.search !== batch[0].search) break;
-      batch.push(this.waiting.shift());
-    }
-    return batch;
+  #settle(photo, outcome) {
+    // Only the server's word on a photo ends the doubt over whether it was stored.
+    const inDoubt = photo.outcome?.state === "unconfirmed" && !outcome.filename;
+    photo.outcome = inDoubt ? { ...outcome, state: "unconfirmed" } : outcome;
+    photo.label = outcome.label ?? photo.label;
+    this.listed.set(photo.key, photo);
+    if (outcome.code === "person_not_found") this.withdraw(photo);
+    if (photo.alone && outcome.code === "multiple_faces") this.emit("question", photo);
   }
 
-  async #send(batch) {
-    const answer = await this.#api.enrol(batch, batch[0].search).catch((error) => error);
-    if (answer.rejected) {
-      const settled = (outcome) => ({ ...batch[outcome.filename], outcome });
-      this.enrolled.push(...answer.enrolled.map(settled));
-      this.rejected.push(...answer.rejected.map(settled));
-    } else if (batch.length > 1) {
-      // One bad label or unreadable file fails a whole request, and must not take others with it.
-      for (const photo of batch) await this.#send([photo]);
-    } else {
-      const retry = !answer.status || answer.status >= 500;
-      const outcome = { code: answer.code, message: answer.message, retry };
-      this.rejected.push({ ...batch[0], outcome });
+  /** From now on, these people's photos must not bring them back if they are deleted. */
+  #noteExisting(labels) {
+    for (const photo of [...this.#waiting, ...this.settled]) {
+      photo.personExists ||= labels.has(photo.label);
     }
   }
 }

@@ -1,146 +1,163 @@
 // An enrolment's progress, the faces that it added, and every photo that needs a look.
 
 import { button } from "../parts/controls.js";
-import { askName } from "../parts/dialog.js";
 import { fill, h } from "../parts/dom.js";
-import { longList, personLink } from "../parts/page.js";
-import { faceThumbnail, photoThumbnail } from "../parts/thumbnail.js";
+import { longList } from "../parts/page.js";
+import { faceThumbnail } from "../parts/thumbnail.js";
 import { address } from "../route.js";
-import { count, explain, number } from "../words.js";
-import { chooseFace } from "./choose-face.js";
+import { count, number } from "../words.js";
+import { otherPerson } from "./results.js";
+import { rowContent } from "./rows.js";
 
-const NEWEST_SHOWN = 12;
-const WHOLE_PICTURE = { detect: false };
+// The report's lists, in order. A row whose face has been moved stays in the list that it was in.
+const LISTS = [
+  {
+    title: "Warnings",
+    text: "These are enrolled, but may be wrong.",
+    photos: (queue) => [...queue.doubtful, ...movedFrom(queue, "enrolled")],
+  },
+  {
+    title: "Not confirmed",
+    text: "No answer came, so these may have been stored. Sending them again adds none twice.",
+    photos: (queue) => queue.inState("unconfirmed"),
+  },
+  { title: "Not enrolled", photos: (queue) => queue.inState("rejected") },
+  { title: "Not sent", photos: (queue) => queue.inState("unsent") },
+  {
+    title: "Under another name",
+    text: "Nothing was added for these.",
+    photos: (queue) => [...queue.inState("elsewhere"), ...movedFrom(queue, "elsewhere")],
+  },
+];
 
-export function report(api, queue) {
+const movedFrom = (queue, state) =>
+  queue.settled.filter(({ outcome }) => outcome.movedFrom === state);
+
+const repeats = (queue) => queue.inState("enrolled").filter(({ outcome }) => outcome.duplicate);
+
+export const headline = (queue) =>
+  `${count(queue.inState("enrolled").length - repeats(queue).length, "face")} enrolled`;
+
+/** The counts of whatever did not simply get enrolled, each in words. */
+export function exceptions(queue) {
+  const some = ({ length }, what) => length && `${number(length)} ${what}`;
+  return [
+    queue.doubtful.length && count(queue.doubtful.length, "warning"),
+    some(queue.inState("unconfirmed"), "not confirmed"),
+    some(queue.inState("rejected"), "not enrolled"),
+    some(queue.inState("unsent"), "not sent"),
+    some(repeats(queue), "already there"),
+    some(queue.inState("elsewhere"), "under another name"),
+  ].filter(Boolean);
+}
+
+export function report(queue, signal) {
   const title = h("h2");
   const summary = h("p.muted", { role: "status" });
+  const withdrawn = h("p.caution", { role: "status" });
   const progress = h("progress", { "aria-label": "Photos done" });
   const newest = h("div.strip");
-  const unsent = () => queue.rejected.filter(({ outcome }) => outcome.retry);
   const stop = button("Stop", () => queue.stop());
-  const resume = button("Send the rest", () => queue.retry(unsent()), { kind: "primary" });
+  const resume = button("Send the rest", () => queue.retry(queue.unfinished), { kind: "primary" });
   const clear = button("Clear", () => queue.clear(), { kind: "quiet" });
-  const rejections = longList(
-    () => queue.rejected,
-    (photo) => rejection(api, queue, photo),
-  );
-  const warnings = longList(
-    () => queue.doubtful,
-    (photo) => warning(api, queue, photo),
-  );
+  const lists = LISTS.map((each) => list(queue, each));
   const element = h(
     "section.card.report",
     { "aria-label": "Enrolment" },
     h("header", {}, h("div", {}, title, summary), h("div.actions", {}, stop, resume, clear)),
     progress,
+    withdrawn,
     newest,
-    rejections.element,
-    warnings.element,
+    lists.map((each) => each.element),
+  );
+  const drawNewest = whenChanged(
+    () => queue.newest.flatMap(({ label, outcome }) => [queue.nameOf(label), outcome.face_id]),
+    () =>
+      fill(
+        newest,
+        queue.newest.map((photo) => added(queue, photo.outcome)),
+      ),
   );
 
   function draw() {
-    const { enrolled, rejected, pending } = queue;
-    const done = enrolled.length + rejected.length;
-    const repeats = enrolled.filter(({ outcome }) => outcome.duplicate).length;
-    element.hidden = done + pending === 0;
+    const { pending } = queue;
+    const done = queue.listed.size;
+    element.hidden = done + pending + queue.withdrawn === 0;
     title.textContent = pending
       ? `Enrolling: ${number(done)} of ${number(done + pending)}`
-      : `${count(enrolled.length - repeats, "face")} enrolled`;
+      : headline(queue);
     summary.textContent = [
       pending ? "It goes on while you use other screens" : count(done, "photo"),
-      repeats && `${number(repeats)} already there`,
-      rejected.length && `${number(rejected.length)} not enrolled`,
-    ]
-      .filter(Boolean)
-      .join(" · ");
+      ...exceptions(queue),
+    ].join(" · ");
+    withdrawn.hidden = !queue.withdrawn;
+    withdrawn.textContent =
+      `${count(queue.withdrawn, "photo")} left this list: the person or the face has since ` +
+      "been deleted, renamed, merged or moved.";
     Object.assign(progress, { max: done + pending || 1, value: done, hidden: !pending });
     stop.hidden = !pending;
     clear.hidden = Boolean(pending);
-    resume.hidden = pending || !unsent().length;
+    resume.hidden = pending || !queue.unfinished.length;
     // Thumbnails wait for the end: fetching them now would slow the enrolment down.
-    if (!pending)
-      fill(
-        newest,
-        enrolled.slice(-NEWEST_SHOWN).map(({ outcome }) => added(api, outcome)),
-      );
-    rejections.draw();
-    warnings.draw();
+    newest.hidden = Boolean(pending);
+    if (!pending) drawNewest();
+    for (const each of lists) each.draw();
   }
 
-  queue.onchange = draw;
+  queue.addEventListener("change", draw, { signal });
   draw();
   return element;
 }
 
-const added = (api, { label, face_id }) =>
+const added = (queue, { label, face_id }) =>
   h(
     "a",
-    { href: address("person", { label }), title: label },
-    faceThumbnail(api, face_id),
-    h("bdi", {}, label),
+    { href: address("person", { label }) },
+    faceThumbnail(queue.api, face_id),
+    h("bdi", {}, queue.nameOf(label)),
   );
 
-function row(picture, { path, file, label }, explanation, remedy) {
-  return h(
-    "li",
-    {},
-    picture,
-    h(
-      "div.about",
-      {},
-      h("strong", {}, path || file.name),
-      !path && h("bdi.muted", {}, label),
-      explanation,
-    ),
-    remedy && h("div.actions", {}, remedy),
-  );
-}
-
-function warning(api, queue, photo) {
-  const { face_id, resembles } = photo.outcome;
-  if (!resembles) {
-    const caution = h("p.caution", {}, `Enrolled. ${photo.outcome.warning}`);
-    return row(faceThumbnail(api, face_id), photo, caution);
+function list(queue, { title, text, photos }) {
+  const painters = new WeakMap();
+  function row(photo) {
+    const item = h("li", { tabindex: -1 });
+    const facts = () => [photo.outcome, ...[photo.label, otherPerson(photo)].map(queue.nameOf)];
+    const paint = () => {
+      if (item.contains(document.activeElement)) item.focus({ preventScroll: true });
+      fill(item, rowContent(queue, photo));
+    };
+    painters.set(item, whenChanged(facts, paint));
+    return item;
   }
-  const text = h(
-    "p.caution",
-    {},
-    "Enrolled, but it looks like ",
-    personLink(resembles),
-    ". Check the name.",
-  );
-  const move = button(`Move to ${resembles}`, () => queue.reassign(photo));
-  return row(faceThumbnail(api, face_id), photo, text, move);
-}
-
-function rejection(api, queue, photo) {
-  const text = h("p.problem", {}, explain(photo.outcome));
-  return row(photoThumbnail(api, photo.file), photo, text, remedy(api, queue, photo));
-}
-
-function remedy(api, queue, photo) {
-  switch (photo.outcome.code) {
-    case "no_face":
-      return button("It is already cropped", () => queue.retry([photo], { search: WHOLE_PICTURE }));
-    case "multiple_faces":
-      return button("Choose the face", async () => {
-        const search = await chooseFace(api, photo, photo.outcome.boxes);
-        if (search) queue.retry([photo], { search });
-      });
-    case "bad_label":
-    case "label_case":
-      return button("Change the name", async () => {
-        const label = await askName(api, {
-          title: "Change the name",
-          value: photo.label,
-          action: "Enrol",
-        });
-        if (label)
-          queue.retry(
-            queue.rejected.filter((other) => other.label === photo.label),
-            { label },
-          );
-      });
+  function inOrder() {
+    const wanted = new Set(photos(queue));
+    return queue.settled.filter((photo) => wanted.has(photo));
   }
+  const rows = longList(inOrder, row);
+  const element = h(
+    "section",
+    {},
+    h("h3", {}, title),
+    text && h("p.muted", {}, text),
+    rows.element,
+  );
+
+  function draw() {
+    rows.draw();
+    const items = element.querySelectorAll("li");
+    for (const item of items) painters.get(item)();
+    element.hidden = !items.length;
+  }
+  return { element, draw };
+}
+
+/** Runs `paint` only if the list of `facts` has changed, so that pictures and the focus stay. */
+function whenChanged(facts, paint) {
+  let painted = [];
+  return () => {
+    const now = facts();
+    if (now.length !== painted.length || now.some((fact, index) => fact !== painted[index]))
+      paint();
+    painted = now;
+  };
 }

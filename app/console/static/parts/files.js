@@ -1,8 +1,9 @@
-// Getting files from the user, each as `{file, path, folder}`. A loose file has no folder.
+// Getting files from the user, each as `{file, path}`. A loose file has an empty path.
 
 import { button, whileBusy } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
+import { toast } from "./toast.js";
 
 // Browsers do not count these as `image/*` on every system.
 const PHOTOS = "image/*,.heic,.heif,.avif,.mpo,.pgm,.ppm,.pnm,.tif,.tiff";
@@ -53,8 +54,11 @@ export function acceptFiles(take, signal) {
         return entry?.isDirectory ? filesUnder(entry) : located(item.getAsFile(), "");
       });
     if (!items.length) return;
-    await whileBusy(document.body, () => Promise.all(items)); // a large folder takes seconds
-    take((await Promise.all(items)).flat());
+    const listing = Promise.all(items).catch(() => null);
+    await whileBusy(document.body, () => listing); // a large folder takes seconds
+    const found = await listing;
+    if (found) take(found.flat());
+    else toast("That folder cannot be read. It may have been moved, or be closed to you.", "bad");
   }
 
   listen("dragover", (event) => highlight(event.dataTransfer.types.includes("Files")));
@@ -63,7 +67,7 @@ export function acceptFiles(take, signal) {
   listen("paste", (event) => receive(event.clipboardData));
 }
 
-const located = (file, path) => ({ file, path, folder: path.split("/").at(-2) });
+const located = (file, path) => ({ file, path });
 
 async function filesUnder(entry) {
   const read = (source, method) => new Promise((...settle) => source[method](...settle));

@@ -1,9 +1,9 @@
 // Adding faces from photos, folders or the camera.
 
-import { chooseFace } from "../enrolment/choose-face.js";
+import { openQueue } from "../enrolment/background.js";
 import { labelled } from "../enrolment/labelling.js";
-import { Queue } from "../enrolment/queue.js";
 import { report } from "../enrolment/report.js";
+import { askWhichFace } from "../enrolment/rows.js";
 import { openCamera } from "../parts/camera.js";
 import { button, checkbox, field, nameInput } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
@@ -11,24 +11,25 @@ import { acceptFiles, dropzone, pickButton } from "../parts/files.js";
 import { heading } from "../parts/page.js";
 import { stage } from "../parts/stage.js";
 import { toast } from "../parts/toast.js";
-
-// One for each gallery, so that an enrolment goes on while the user looks at other screens.
-const queues = new Map();
+import { explain } from "../words.js";
 
 export async function enrolScreen({ api, options, signal }) {
-  if (!queues.has(api.gallery)) queues.set(api.gallery, new Queue(api));
-  const queue = queues.get(api.gallery);
-  const name = nameInput(api, { value: options.label, placeholder: "Who are you adding?" });
+  const [queue, value] = await Promise.all([
+    openQueue(api, signal),
+    ifEnrolled(api, options.label),
+  ]);
+  const name = nameInput(api, { value, placeholder: "Who are you adding?" });
   const cropped = checkbox("Each photo is already cropped to one face");
   const source = h("div.source");
-  const progress = report(api, queue);
+  const progress = report(queue, signal);
   let camera = new AbortController();
 
-  async function take(files, detect = !cropped.input.checked) {
+  async function take(files) {
     const photos = await labelled(api, files, name.input.value.trim());
-    const search = photos.length === 1 && detect ? await meantFace(api, photos[0]) : { detect };
-    if (!search) return;
-    queue.add(photos.map((photo) => ({ ...photo, search })));
+    if (!photos.length) return;
+    const search = { detect: photos[0].camera || !cropped.input.checked };
+    const alone = photos.length === 1 && search.detect;
+    queue.add(photos.map((photo) => ({ ...photo, search, alone })));
     if (camera.signal.aborted) progress.scrollIntoView({ block: "nearest" });
   }
 
@@ -53,7 +54,7 @@ export async function enrolScreen({ api, options, signal }) {
     const current = AbortSignal.any([signal, camera.signal]);
     try {
       const { video, snap, turnButton } = await openCamera(current);
-      const shoot = async () => take([{ file: (await snap()).file, path: "" }], true);
+      const shoot = async () => take([{ file: (await snap()).file, path: "", camera: true }]);
       const shutter = button("Take a photo", shoot, { icon: "camera", kind: "primary" });
       const close = button("Close the camera", showDropzone, { icon: "close" });
       fill(
@@ -65,15 +66,15 @@ export async function enrolScreen({ api, options, signal }) {
     } catch (error) {
       if (current.aborted) return;
       showDropzone();
-      toast(error.message, "bad");
+      toast(explain(error), "bad");
     }
   }
 
   showDropzone();
   acceptFiles(take, signal);
-  signal.addEventListener("abort", () => {
-    if (!queue.pending && !queue.rejected.length && !queue.doubtful.length) queue.clear();
-  });
+  // The photo's row has a button for the same question, should another one be open now.
+  const ask = ({ detail }) => document.querySelector("dialog") || askWhichFace(queue, detail);
+  queue.addEventListener("question", ask, { signal });
   return h(
     "div",
     {},
@@ -85,15 +86,8 @@ export async function enrolScreen({ api, options, signal }) {
   );
 }
 
-/** For a lone photo, ask at once, even where the server would take a dominant face unasked. */
-async function meantFace(api, photo) {
-  // A photo that fails here fails to enrol too, and is listed with its reason then.
-  const { faces } = await api.detect(photo.file).catch(() => ({ faces: [] }));
-  return faces.length > 1
-    ? chooseFace(
-        api,
-        photo,
-        faces.map(({ box }) => box),
-      )
-    : {};
+/** An old address may hold the name of someone who has since been deleted. */
+async function ifEnrolled(api, label) {
+  const answer = label && (await api.person(label).catch((error) => error));
+  return answer?.code === "person_not_found" ? undefined : label;
 }
