@@ -61,4 +61,4 @@ async def redeem_sign_in_link(request: Request) -> Response:
         key = await asyncio.to_thread(context.links.redeem, request.headers.get("x-api-key", ""))
     except StorageError as error:
         return api_error_for(error, request.scope).response()
-    return JSONResponse({"key": key}, headers={"Cache-Control": "no-store"})
+    return JSONResponse({"key": key})

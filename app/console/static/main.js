@@ -4,7 +4,7 @@ import { Api, ApiError } from "./api.js";
 import { kiosk } from "./kiosk/kiosk.js";
 import { withCode } from "./parts/page.js";
 import { toast } from "./parts/toast.js";
-import { signIn } from "./screens/sign-in.js";
+import { cannotOpen, signIn } from "./screens/sign-in.js";
 import { followOtherTabs, resume, savedKiosk, signInWith, takeLinkToken } from "./session.js";
 import { shell } from "./shell.js";
 import { explain } from "./words.js";
@@ -34,7 +34,11 @@ async function start(problem) {
     await openConsole(key, signal);
     if (problem) toast(withCode(problem), "bad");
   } catch (error) {
-    app.replaceChildren(signIn(enter, problem ?? explain(error)));
+    if (signal.aborted) return;
+    const refused = error.status === 401;
+    app.replaceChildren(
+      refused ? signIn(enter, problem ?? explain(error)) : cannotOpen(error, start),
+    );
   }
 }
 

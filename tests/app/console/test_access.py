@@ -50,6 +50,15 @@ def test_signing_out_ends_every_tab_even_one_that_was_away_or_asleep(visit, serv
         assert tab.page.evaluate("localStorage.length + sessionStorage.length") == 0
 
 
+def test_a_failing_server_does_not_pass_for_a_sign_out(visit, server):
+    console = visit(server, server.key)
+    console.page.route("**/me?*", lambda route: route.abort(), times=1)
+    console.page.reload()
+    console.expect_heading("The console cannot open")
+    console.press("Try again")
+    console.expect_heading("People")
+
+
 def test_a_kiosks_key_displaces_the_remembered_owner(visit, server, gallery):
     made = server.http.post("/keys", json={"role": "identify", "gallery": gallery}).json()
     kiosk = visit(server)

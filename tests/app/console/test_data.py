@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from storage.archive import ArchiveWriter
 from tests.app.console.driver import add, people
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
@@ -85,3 +86,12 @@ def test_a_failed_download_is_not_saved_and_its_error_clears_the_tab_bar(console
         error = page.get_by_role("alert").bounding_box()
         assert error["y"] + error["height"] <= page.get_by_role("navigation").bounding_box()["y"]
     assert downloads == []
+
+
+def test_a_backup_that_left_out_damaged_faces_is_saved_and_says_so(console):
+    archive = ArchiveWriter().finish([], 1, ["A face cannot be read."])
+    console = console("Keys and data")
+    console.page.route("**/backup?*", lambda route: route.fulfill(body=archive))
+    with console.page.expect_download():
+        console.press("Back up")
+    console.expect_text("without some faces")

@@ -2,14 +2,15 @@
 
 import { button, field, whileBusy } from "../parts/controls.js";
 import { dialog } from "../parts/dialog.js";
-import { h } from "../parts/dom.js";
+import { fill, h } from "../parts/dom.js";
+import { withCode } from "../parts/page.js";
 import { toast } from "../parts/toast.js";
 import { count, explain } from "../words.js";
+import { isWhole, lacksFaces } from "./archive.js";
 import { section } from "./section.js";
 
-// A zip without a comment ends in a record of 22 bytes, which starts with this mark.
-const ZIP_END = { bytes: 22, mark: "PK\x05\x06" };
 const SAVING_MS = 60000;
+const DAMAGE_ADVICE = "They are damaged on the server. Stop it and run `facecca check`.";
 
 const contents = ({ people, faces }) => `${count(people, "person")} and ${count(faces, "face")}`;
 
@@ -23,14 +24,20 @@ export function backupSection(api) {
   const status = h("p.problem", { role: "alert" });
   const waiting = h("progress", { hidden: true, "aria-label": "Downloading the backup" });
 
+  function report(problem) {
+    if (status.isConnected) fill(status, withCode(problem));
+    else toast(withCode(problem), "bad");
+  }
+
   async function download() {
     status.textContent = "";
     waiting.hidden = false;
     try {
-      await holdingPage(saveBackup(api));
+      const { name, incomplete } = await holdingPage(saveBackup(api));
+      if (incomplete) report(`Downloaded ${name}, but without some faces. ${DAMAGE_ADVICE}`);
+      else toast(`Downloaded ${name}.`);
     } catch (error) {
-      status.textContent = `No backup was saved. ${explain(error)}`;
-      if (!status.isConnected) toast(status.textContent, "bad");
+      report(`No backup was saved. ${explain(error)}`);
     }
     waiting.hidden = true;
   }
@@ -52,16 +59,15 @@ export function backupSection(api) {
   );
 }
 
+/** Resolves to the saved file's `name`, and whether the backup is `incomplete`. */
 async function saveBackup(api) {
   const archive = await api.backup();
-  // A proxy can pass on a download that was cut off as if it were whole.
-  if (!(await archive.slice(-ZIP_END.bytes).text()).startsWith(ZIP_END.mark))
-    throw new Error("The download was cut off. Try again.");
+  if (!(await isWhole(archive))) throw new Error("The download was cut off. Try again.");
   const download = `facecca-${api.gallery}-${new Date().toLocaleDateString("sv")}.zip`;
   const href = URL.createObjectURL(archive);
   h("a", { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), SAVING_MS);
-  toast(`Downloaded ${download}.`);
+  return { name: download, incomplete: await lacksFaces(archive) };
 }
 
 async function restore(api, file) {

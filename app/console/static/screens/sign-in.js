@@ -1,8 +1,10 @@
-// Asks for the key.
+// Asks for the key, or says why the saved one could not be tried.
 
-import { checkbox, field, form } from "../parts/controls.js";
+import { button, checkbox, field, form } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { brand, withCode } from "../parts/page.js";
+import { signOut } from "../session.js";
+import { explain } from "../words.js";
 
 /** `enter` opens the console with a key, or fails. `problem` is why a saved key or a link failed. */
 export function signIn(enter, problem = "") {
@@ -24,5 +26,17 @@ export function signIn(enter, problem = "") {
     h("button.button.primary", {}, "Open the console"),
   );
   fill(element.querySelector(".problem"), withCode(problem));
-  return h("main.sign-in", {}, brand(), h("div.card", {}, element));
+  return page(element);
 }
+
+/** The saved key is kept when the server fails, so the form would wrongly suggest a sign-out. */
+export function cannotOpen(error, retry) {
+  return page(
+    h("h1", {}, "The console cannot open"),
+    h("p.problem", { role: "alert" }, explain(error)),
+    button("Try again", () => retry(), { kind: "primary" }),
+    button("Sign out", signOut),
+  );
+}
+
+const page = (...content) => h("main.sign-in", {}, brand(), h("div.card", {}, content));
