@@ -127,8 +127,12 @@ def test_what_is_right_stays_right_for_everyone_until_it_is_taken_back(console, 
     other.go("Audit")
     other.expect_text("Nothing to put right")
     other.page.get_by_text("Marked as right").click()
-    row(other, "are different people").get_by_role("button", name="Take back").click()
+    take_back = row(other, "are different people").get_by_role("button", name="Take back")
+    take_back.hover()
+    place = row(other, "are different people").bounding_box()
+    take_back.click()
     other.expect_text("look alike")
+    assert row(other, "Taken back").bounding_box() == pytest.approx(place, abs=1)
 
 
 def test_a_gallery_that_misses_its_own_photos_does_not_look_sound(console, tenant):

@@ -103,6 +103,15 @@ def test_a_deletion_leaves_nothing_of_them_in_any_file(gallery, data):
         assert holding(data, trace) == []
 
 
+def test_a_look_alike_s_damaged_record_does_not_stop_a_deletion(gallery, data):
+    answer(gallery)
+    [record] = [path for path in holding(data, b'"label": "Cy"') if path.parent.name == "people"]
+    crop = gallery.face_image(gallery.person("Cy").faces[0].face_id)
+    record.write_bytes(record.read_bytes().replace(crop, bytes(len(crop))))
+    gallery.delete_person("Twin")
+    assert (holding(data, b"Twin"), answers(gallery)[1]) == ([], [])
+
+
 def test_people_s_records_of_format_2_restore(start):
     gallery = start("classic").gallery()
     with (Path(__file__).parent / "format2/answered.zip").open("rb") as archive:

@@ -24,7 +24,7 @@ export function dialog({ title, body, action, kind = "primary", check, submit, w
       await (underWay = submit?.());
       accept();
     } finally {
-      underWay = undefined;
+      if (element.open) underWay = undefined; // otherwise closing still has to report it
     }
   }
 

@@ -1,7 +1,7 @@
 // Whether a gallery is healthy, and what to do if it is not.
 
 import { address } from "../route.js";
-import { count, percent } from "../words.js";
+import { percent } from "../words.js";
 import { linkButton } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -55,11 +55,11 @@ export async function healthReport(api, model) {
   );
 }
 
-function summary({ verdict, concerns, estimated_miss_rate: missRate }) {
+function summary({ verdict, estimated_miss_rate: missRate }) {
   const missed =
     missRate !== null && `Tried on its own photos, it recognises ${percent(1 - missRate)} of them.`;
   if (verdict === "needs_attention") {
-    const text = [missed && `${missed} `, `${count(concerns.length, "thing")} to look at:`];
+    const text = missed || "Here is what to look at.";
     return {
       tone: "needs-attention",
       mark: "warning",

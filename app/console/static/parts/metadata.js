@@ -52,7 +52,11 @@ export async function editMetadata(api, label) {
   const saved = await dialog({
     title: `Metadata of ${distinctName(person)}`,
     body: [
-      h("p.muted", {}, "It comes back with each match, so any key that identifies people sees it."),
+      h(
+        "p.muted",
+        {},
+        "Any key that identifies people sees this. Choose JSON for a number, a list, true or false.",
+      ),
       list,
       h("div", {}, more),
     ],
@@ -80,7 +84,7 @@ function entryEditor(name, value, remove) {
     "select",
     { "aria-label": "Kind of value" },
     h("option", { value: "text" }, "Text"),
-    h("option", { value: "json", selected: !isText(value) }, "Number or JSON"),
+    h("option", { value: "json", selected: !isText(value) }, "JSON"),
   );
 
   function read() {

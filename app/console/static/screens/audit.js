@@ -47,7 +47,7 @@ export async function auditScreen({ api, signal }) {
     for (const each of findings.querySelectorAll(".actions button")) each.disabled = true;
     try {
       const audit = await api.audit();
-      if (ticket === asked) show(audit);
+      if (ticket === asked) keepingPlace(() => show(audit));
     } catch (error) {
       if (ticket !== asked) return;
       const retry = button("Try again", auditAgain);
@@ -73,4 +73,12 @@ export async function auditScreen({ api, signal }) {
 
   show(first);
   return h("div", {}, top, findings);
+}
+
+/** Keep the row that was last used under the pointer, even if new rows appear above it. */
+function keepingPlace(redraw) {
+  const row = document.activeElement.closest(".finding");
+  const before = row?.getBoundingClientRect().top;
+  redraw();
+  if (row) scrollBy(0, row.getBoundingClientRect().top - before);
 }
