@@ -7,6 +7,23 @@ from tests.server import enrol
 
 ON_CAMERA = (5, 7)
 
+# A camera whose picture a test chooses, with `camera.show(jpeg in base64)`.
+CANVAS_CAMERA = """{
+  const canvas = Object.assign(document.createElement("canvas"), {width: 640, height: 480});
+  const image = new Image();
+  window.camera = {streams: [], plugged: true};
+  camera.show = (jpeg) => {
+    localStorage.picture = jpeg;
+    image.src = URL.createObjectURL(new Blob([Uint8Array.from(atob(jpeg), (c) => c.charCodeAt())]));
+  };
+  if (localStorage.picture) camera.show(localStorage.picture);
+  setInterval(() => canvas.getContext("2d").drawImage(image, 0, 0), 100);
+  navigator.mediaDevices.getUserMedia = async () => {
+    if (!camera.plugged) throw new DOMException("", "NotFoundError");
+    return camera.streams[camera.streams.push(canvas.captureStream()) - 1];
+  };
+}"""
+
 REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) => {
   throw new Error(`${event.violatedDirective} blocked ${event.blockedURI}`);
 })"""

@@ -6,27 +6,13 @@ import pytest
 from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
+from tests.app.console.driver import CANVAS_CAMERA
 from tests.engines import models
 from tests.faces import encode, held_up, photo, portrait
 from tests.server import Server
 
 ADA, STRANGER, NOBODY = photo(5, 7), photo(22, 1), Image.new("RGB", (640, 480), "grey")
 
-CAMERA = """{
-  const canvas = Object.assign(document.createElement("canvas"), {width: 640, height: 480});
-  const image = new Image();
-  window.camera = {streams: [], plugged: true};
-  camera.show = (jpeg) => {
-    localStorage.picture = jpeg;
-    image.src = URL.createObjectURL(new Blob([Uint8Array.from(atob(jpeg), (c) => c.charCodeAt())]));
-  };
-  if (localStorage.picture) camera.show(localStorage.picture);
-  setInterval(() => canvas.getContext("2d").drawImage(image, 0, 0), 100);
-  navigator.mediaDevices.getUserMedia = async () => {
-    if (!camera.plugged) throw new DOMException("", "NotFoundError");
-    return camera.streams[camera.streams.push(canvas.captureStream()) - 1];
-  };
-}"""
 UNPLUG = "camera.plugged = false; camera.streams.forEach((each) => each.getTracks()[0].stop())"
 RECORD_MESSAGES = """() => {
   const message = document.querySelector(".kiosk-message");
@@ -52,7 +38,7 @@ def show(console, picture):
 
 def open_setup(visit, server, key, picture):
     console = visit(server)
-    console.page.context.add_init_script(CAMERA)
+    console.page.context.add_init_script(CANVAS_CAMERA)
     console.page.reload()
     console.sign_in(key, remember=True)
     show(console, picture)
