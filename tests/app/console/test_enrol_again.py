@@ -118,9 +118,29 @@ def test_someone_deleted_renamed_or_merged_elsewhere_leaves_the_list(console, te
     expect(console.page.locator(".report .thumbnail")).to_have_count(0)
 
 
+def test_someone_deleted_while_on_another_screen_is_gone_on_return(console, tenant):
+    console = console("Enrol")
+    console.page.get_by_label("Name").fill("Ada")
+    console.choose("Choose photos", {"a.jpg": portrait(5, 7), "both.jpg": BOTH})
+    console.expect_text("1 face enrolled")
+    console.go("People")
+    tenant.delete("/people/Ada").raise_for_status()
+    console.go("Enrol")
+    expect_no_trace(console, "Ada")
+
+
+def test_a_gallery_name_that_breaks_the_address_is_called_a_bad_name(visit, server):
+    console = visit(server, server.key)
+    for name in ("a/b", "..", "."):
+        console.press("New gallery")
+        console.answer(name)
+        expect(console.dialog.get_by_role("alert")).to_contain_text("A gallery's name is")
+        console.confirm("Cancel")
+
+
 def test_lost_answers_are_announced_and_never_called_not_enrolled(console, tenant, tmp_path):
     files = {"Al/1.jpg": portrait(5, 1), "Bo/1.jpg": portrait(8, 1)}
-    console = console("Enrol")
+    console = console("Enrol", **PHONE)
     held, warnings = [], []
     console.page.route("**/enroll?*", lambda request: held.append(request))
     with console.page.expect_request("**/enroll?*"):
@@ -137,6 +157,7 @@ def test_lost_answers_are_announced_and_never_called_not_enrolled(console, tenan
 
     console.page.get_by_role("link", name="Show").click()
     console.expect_text("2 photos · 2 not confirmed")
+    expect(console.page.get_by_role("button", name="Send the rest")).to_be_in_viewport()
     console.page.unroute("**/enroll?*")
     console.press("Send the rest")
     console.expect_text("2 photos · 1 already there")

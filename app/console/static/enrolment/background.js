@@ -29,13 +29,18 @@ export async function openQueue(api, signal) {
 function start(api) {
   const queue = new Queue(api);
   const enrolment = { queue };
-  queue.addEventListener("finish", () => {
-    if (enrolment.screen.aborted) enrolment.notice = announce(queue);
+  const life = new AbortController();
+  const { signal } = life;
+  const onfinish = () => enrolment.screen.aborted && (enrolment.notice = announce(queue));
+  const onleave = (event) => (queue.pending || queue.unfinished.length) && event.preventDefault();
+  queue.addEventListener("finish", onfinish, { signal });
+  addEventListener("beforeunload", onleave, { signal });
+  followGallery(queue, signal);
+  // A kiosk must show no notices, and must be able to reload with nobody there.
+  addEventListener("kioskstarted", () => {
+    life.abort();
+    enrolment.notice?.remove();
   });
-  addEventListener("beforeunload", (event) => {
-    if (queue.pending || queue.unfinished.length) event.preventDefault();
-  });
-  followGallery(queue);
   return enrolment;
 }
 
@@ -54,7 +59,7 @@ function announce(queue) {
 }
 
 /** Any screen, tab or user may change the gallery while there are photos in the list. */
-function followGallery(queue) {
+function followGallery(queue, signal) {
   let seen;
   async function check() {
     if (document.hidden || queue.pending || !queue.listed.size) return;
@@ -65,6 +70,7 @@ function followGallery(queue) {
     seen = version;
     await queue.refresh();
   }
-  setInterval(check, CHECK_EVERY_MS);
-  document.addEventListener("visibilitychange", check);
+  const timer = setInterval(check, CHECK_EVERY_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  document.addEventListener("visibilitychange", check, { signal });
 }

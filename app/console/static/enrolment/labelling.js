@@ -41,7 +41,7 @@ async function nameFolders(api, folders, typed) {
   const body = h(
     "div.folders",
     { oninput: () => (body.closest("dialog").querySelector("h2").textContent = title()) },
-    h("p", {}, "Check each folder's name. Folders that have the same name are one person."),
+    h("p", {}, `Check the names for all ${rows.length} folders. Those that match are one person.`),
     questions.map(({ element }) => element),
     h(
       "ul.rows",

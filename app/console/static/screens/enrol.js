@@ -72,6 +72,8 @@ export async function enrolScreen({ api, options, signal }) {
 
   showDropzone();
   acceptFiles(take, signal);
+  // On a phone the report lies below the form, and photos that are left to send come first.
+  if (queue.unfinished.length) requestAnimationFrame(() => progress.scrollIntoView());
   // The photo's row has a button for the same question, should another one be open now.
   const ask = ({ detail }) => document.querySelector("dialog") || askWhichFace(queue, detail);
   queue.addEventListener("question", ask, { signal });
