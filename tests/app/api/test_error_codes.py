@@ -6,6 +6,7 @@ from pathlib import Path
 
 from app.api.errors import EXPECTED, ApiError
 from app.service.errors import ServiceError
+from app.service.results import Rejected
 from model.errors import UnusablePhoto
 from model.views.liveness import ADVICE
 from model.views.quality import NOT_A_FACE
@@ -28,6 +29,7 @@ def codes_in_source():
     position = {kind.__name__: 0 for kind in (ServiceError, *descendants(ServiceError))}
     position[UnusablePhoto.__name__] = 0
     position[ApiError.__name__] = 0
+    position[Rejected.__name__] = 2
     for path in [*ROOT.glob("app/**/*.py"), *ROOT.glob("model/**/*.py")]:
         if any(path.is_relative_to(ROOT / folder) for folder in NOT_NATIVE):
             continue
