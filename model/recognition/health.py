@@ -100,6 +100,8 @@ def _false_match_rate(
                 scores[owners == one, columns[other]] = 0
     observed = float((scores.max(axis=1) >= threshold).mean())
     tail = recogniser.engine.views[0].tail
-    spread = Spread.of(fisher(to_likeness(scores[scores > 0])))
-    each_pair = tail.rate(float(to_likeness(threshold)), spread) if (scores > 0).sum() > 1 else 0
+    # Matches are counted above. In the spread, one wrong label would make all strangers pass.
+    if len(unmatched := scores[(scores > 0) & (scores < threshold)]) < 2:
+        return observed
+    each_pair = tail.rate(float(to_likeness(threshold)), Spread.of(fisher(to_likeness(unmatched))))
     return min(max(observed, each_pair * len(recogniser.people)), 1)

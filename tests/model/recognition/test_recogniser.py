@@ -7,7 +7,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from model.errors import UnsupportedRate
 from model.recognition import recogniser
-from model.recognition.audit import audit
+from model.recognition.audit import Confirmed, audit
+from model.recognition.health import check_health
 from model.recognition.recogniser import Recogniser
 from model.recognition.scoring import Scorer
 from tests.engines import analyse, engine, face, person, subject
@@ -256,3 +257,9 @@ def test_the_audit_finds_planted_mistakes(name):
     found = audit(model.changed([wrong, again]))
     assert ("2", 4, "3") in [(each.person, each.face, each.resembles) for each in found.mislabelled]
     assert [(each.person, each.other) for each in found.duplicates] == [("7", "again")]
+
+
+def test_one_wrong_label_does_not_make_every_stranger_seem_named():
+    misfiled = person(2, [*(face("deep", 2, number) for number in (1, 2, 3)), face("deep", 3, 5)])
+    health = check_health(gallery("deep", [2, 3, 4, 6]).changed([misfiled]), 0.001, Confirmed())
+    assert health.false_match_rate == pytest.approx(4 / 13)  # the four photos of subject 3
