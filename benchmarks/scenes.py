@@ -20,14 +20,20 @@ from storage.store import Change, Put
 PHOTOS_A_PERSON = 5
 
 
-def scene(portrait: Path, size: tuple[int, int], format: str = "JPEG") -> bytes:
-    """Place the portrait at 60% of the height, on a mottled ground, with a sensor's grain."""
+def scene(
+    portrait: Path, size: tuple[int, int], format: str = "JPEG", *, empty: bool = False
+) -> bytes:
+    """Place the portrait at 60% of the height, on a mottled ground, with a sensor's grain.
+
+    An `empty` scene has only the photo's bottom edge in its place, which shows no face.
+    """
     if size == (250, 250):
         return portrait.read_bytes()
     random = np.random.default_rng(len(portrait.name))
     canvas = Image.fromarray(random.integers(60, 200, (9, 12, 3), np.uint8)).resize(size)
     side = size[1] * 3 // 5
-    canvas.paste(Image.open(portrait).resize((side, side)), (size[0] // 3, size[1] // 5))
+    subject = Image.open(portrait).crop((0, 215 * empty, 250, 250))
+    canvas.paste(subject.resize((side, side)), (size[0] // 3, size[1] // 5))
     grain = random.integers(0, 12, (size[1], size[0], 1), np.uint8)
     return encoded(Image.fromarray(np.asarray(canvas).clip(max=243) + grain), format)
 

@@ -6,6 +6,7 @@ python -m benchmarks.speed DATA [--network NAME] [--dlib PYTHON]
 import os
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -17,13 +18,22 @@ from benchmarks import peers
 from benchmarks.face_set import FaceSet
 from benchmarks.harness import heading, milliseconds, row, serving
 from benchmarks.networks import NetworkOption
-from benchmarks.scenes import scene
+from benchmarks.scenes import crowd, scene
 from model.networks.names import DEFAULT_NETWORK
 
 SIZES = (250, 250), (640, 480), (1920, 1080), (4032, 3024)
 PHOTOS = 30
+CROWDS = 4
 REPEATS = 3
 DLIB_PHOTOS = 8  # it takes seconds for each large one
+
+
+def _photos(portraits: list[Path]) -> Iterator[tuple[str, list[bytes]]]:
+    for size in SIZES:
+        yield f"{size[0]}×{size[1]}", [scene(path, size) for path in portraits]
+    yield "1280×720 with no face", [scene(path, (1280, 720), empty=True) for path in portraits]
+    orders = (portraits[start:] + portraits[:start] for start in range(CROWDS))
+    yield f"a group of {len(portraits)}", [crowd(each, columns=6) for each in orders]
 
 
 def main(data: Path, network: NetworkOption = DEFAULT_NETWORK, dlib: Path | None = None) -> None:
@@ -39,10 +49,16 @@ def main(data: Path, network: NetworkOption = DEFAULT_NETWORK, dlib: Path | None
         server.enrol([(label, path.read_bytes()) for label, path in enrolled], face="center")
         alone = [p for _, p in probes[::12] if len(server.identify(p.read_bytes())) == 1][:PHOTOS]
 
-        heading("JPEG", "facecca", "of which finding", "matching", "OpenCV", "face_recognition")
-        for size in SIZES:
+        heading(
+            "JPEG",
+            "facecca",
+            "of which finding",
+            "embedding and matching",
+            "OpenCV",
+            "face_recognition",
+        )
+        for work, photos in _photos(alone):
             times = defaultdict(list)
-            photos = [scene(path, size) for path in alone]
             for photo in photos * REPEATS:
                 times["ours"].append(milliseconds(server.identify, photo))
                 for stage, taken in server.stages.items():
@@ -54,8 +70,8 @@ def main(data: Path, network: NetworkOption = DEFAULT_NETWORK, dlib: Path | None
                     times["dlib"].append(ask_dlib(file)[0])
             ms = {name: median(each) for name, each in times.items()}
             row(
-                f"{size[0]}×{size[1]}, {median(map(len, photos)) / 1000:,.0f} kB",
-                *(f"{ms[name]:.1f}" for name in ("ours", "find", "match")),
+                f"{work}, {median(map(len, photos)) / 1000:,.0f} kB",
+                *(f"{ms.get(name, 0):.1f}" for name in ("ours", "find", "match")),
                 *(
                     f"{ms[peer]:,.1f} ({ms[peer] / ms['ours']:.1f}×)" if peer in ms else "–"
                     for peer in ("OpenCV", "dlib")

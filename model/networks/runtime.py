@@ -4,6 +4,7 @@ import os
 
 from model.arrays import Array
 from model.errors import NetworkUnavailable
+from model.networks.prelu import without_prelu
 from model.options import CPU
 
 
@@ -19,6 +20,8 @@ class Network:
             raise NetworkUnavailable(
                 f"ONNX Runtime has no {provider} here. It offers {', '.join(available)}."
             )
+        if provider == CPU and not integers:
+            weights = without_prelu(weights)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # a pattern is kept for every input shape
