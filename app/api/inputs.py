@@ -13,13 +13,17 @@ BINARY = {"type": "string", "format": "binary"}
 
 File = Annotated[bytes, WithJsonSchema(BINARY)]
 Base64 = Annotated[str, Field(description="A file in base64, plain or as a data URL.")]
-Top = Annotated[int, Query(ge=1, le=100, description="How many candidates a face.")]
+Top = Annotated[int, Query(ge=1, le=100, description="How many candidates to list for each face.")]
 Create = Annotated[
-    bool, Query(description="false: refuse a label that nobody has, instead of making a person.")
+    bool,
+    Query(description="If false, refuse a label that nobody has, instead of making a new person."),
 ]
 SkipStored = Annotated[
     bool,
-    Query(description="true: add no face that anyone has, nor a person's second from one file."),
+    Query(
+        description="If true, add no face that is already stored under any name, and no "
+        "second face from a file that the person already has one from."
+    ),
 ]
 Rate = Annotated[
     float | None,
@@ -30,27 +34,30 @@ Rate = Annotated[
 async def _detect_options(
     request: Caller,
     detect: Annotated[
-        bool, Query(description="false: the picture is one face, already cropped.")
+        bool, Query(description="If false, take the picture as one face, already cropped.")
     ] = True,
     face: Annotated[
         str | None,
         Query(
             pattern=FACE_CHOICE_PATTERN,
-            description="Which face: `auto`, `largest`, `center`, or an index (0 is the largest).",
+            description="Which face to use: `auto` (the only or dominant one), `largest`, "
+            "`center`, or an index (0 is the largest).",
         ),
     ] = None,
     min_face: Annotated[
         int | None,
         Query(
-            ge=SMALLEST_MIN_FACE, le=10_000, description="The narrowest face to find, in pixels."
+            ge=SMALLEST_MIN_FACE,
+            le=10_000,
+            description="The width of the smallest face to look for, in pixels.",
         ),
     ] = None,
     liveness: Annotated[
         bool,
-        Query(description="true: refuse a picture of a face. Some keys always have this check."),
+        Query(description="If true, refuse a printed photo. A liveness key always does."),
     ] = False,
     any_angle: Annotated[
-        bool, Query(description="true: also find faces at any angle, such as someone lying down.")
+        bool, Query(description="If true, also find faces at any angle, such as lying down.")
     ] = False,
 ) -> DetectOptions:
     min_face = min_face or request.context.settings.min_face
@@ -74,7 +81,7 @@ class EnrolForm(Input):
     images: list[File]
     metadata: list[dict[str, Any]] = Field(
         default=[],
-        description="Keys to add to the person's metadata: one object for all, or one a label.",
+        description="Keys to add to the metadata: one object for all the labels, or one for each.",
     )
 
 
@@ -84,8 +91,12 @@ class ImageForm(Input):
 
 class VerifyForm(Input):
     image: File
-    other: File = Field(default=b"", description="A second photo to compare with, or else...")
-    label: str = Field(default="", max_length=1024, description="...an enrolled person.")
+    other: File = Field(default=b"", description="The photo to compare with. Give this or `label`.")
+    label: str = Field(
+        default="",
+        max_length=1024,
+        description="The enrolled person to compare with. Give this or `other`.",
+    )
 
 
 class EnrolJson(Input):
@@ -102,8 +113,12 @@ class ImageJson(Input):
 
 class VerifyJson(Input):
     image: Base64
-    other: Base64 = Field(default="", description="A second photo to compare with, or else...")
-    label: str = Field(default="", description="...an enrolled person.")
+    other: Base64 = Field(
+        default="", description="The photo to compare with. Give this or `label`."
+    )
+    label: str = Field(
+        default="", description="The enrolled person to compare with. Give this or `other`."
+    )
 
 
 class PersonChange(Input):
@@ -111,7 +126,10 @@ class PersonChange(Input):
     metadata: dict[str, Any] | None = Field(
         default=None, description="Replaces the person's metadata; `{}` clears it."
     )
-    merge: bool = Field(default=False, description="Allow a new label that somebody else has.")
+    merge: bool = Field(
+        default=False,
+        description="If somebody else has the new label, merge this person into them.",
+    )
 
 
 class FaceChange(Input):
@@ -122,7 +140,9 @@ class KeyRequest(Input):
     role: Literal["identify", "manage"]
     gallery: str = DEFAULT_GALLERY
     name: str = Field(default="", max_length=128, examples=["front door"])
-    liveness: bool = Field(default=False, description="Check every face that the key sends.")
+    liveness: bool = Field(
+        default=False, description="Check the liveness of every face that the key sends."
+    )
 
 
 def takes(

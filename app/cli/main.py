@@ -20,7 +20,7 @@ from app.cli.commands import (
 )
 
 cli = typer.Typer(
-    help="A self-hosted face-recognition service. Every setting is also FACECCA_<NAME>.",
+    help="A self-hosted face-recognition service. Settings are FACECCA_* environment variables.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -20,57 +20,82 @@ def _face(choice: str | None) -> str | None:
     raise typer.BadParameter("It is auto, largest, center or an index, 0 being the largest.")
 
 
-Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder.")]
-EngineOption = Annotated[EngineChoice | None, typer.Option(help="Default: auto.")]
-Models = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the networks.")]
+Data = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The server's folder of galleries and its key.")
+]
+EngineOption = Annotated[
+    EngineChoice | None,
+    typer.Option(help="How to recognise faces. Default: auto, which prefers deep."),
+]
+Models = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder that holds the downloaded networks.")
+]
 NetworkOption = Annotated[
     str | None,
     typer.Option(
         "--network",
         metavar="NAME|DIR",
-        help=f"The embedder: {', '.join(shipped_networks())}, or the folder of your own.",
+        help=f"The face network: {', '.join(shipped_networks())}, or the folder of your own.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Url = Annotated[
     str | None,
     typer.Option(
-        "--url", envvar="FACECCA_URL", metavar="URL", help="The server. Default: this machine's."
+        "--url",
+        envvar="FACECCA_URL",
+        metavar="URL",
+        help="The server's address. Default: the server on this machine.",
     ),
 ]
 Key = Annotated[
     str | None,
     typer.Option(
-        "--key", envvar="FACECCA_KEY", metavar="KEY", help="Default: the owner's, on loopback only."
+        "--key",
+        envvar="FACECCA_KEY",
+        metavar="KEY",
+        help="The API key. Default: the owner's, if the server is on a loopback address.",
     ),
 ]
 Gallery = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Default: the key's own, or `default`.")
+    str | None,
+    typer.Option(metavar="NAME", help="The gallery to use. Default: the key's own, or `default`."),
 ]
-Create = Annotated[bool, typer.Option("--create", help="Make the --gallery if it is not there.")]
+Create = Annotated[bool, typer.Option("--create", help="Create the gallery if it does not exist.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
 IncludeErased = Annotated[
     bool,
-    typer.Option("--include-erased", help="Bring back what was erased since an earlier run."),
+    typer.Option(
+        "--include-erased",
+        help="Also enrol photos that were erased or moved on the server since the last run.",
+    ),
 ]
 Detect = Annotated[
-    bool, typer.Option("--detect/--no-detect", help="--no-detect: each picture is a cropped face.")
+    bool,
+    typer.Option(
+        "--detect/--no-detect",
+        help="Look for faces, or take each picture as one face that is already cropped.",
+    ),
 ]
 Face = Annotated[
     str | None,
     typer.Option(
-        metavar="WHICH", callback=_face, help="auto, largest, center or an index (0 is largest)."
+        metavar="WHICH",
+        callback=_face,
+        help="Which face: auto (the dominant one), largest, center or an index (0 is largest).",
     ),
 ]
 MinFace = Annotated[
     int | None,
-    typer.Option(metavar="PIXELS", min=SMALLEST_MIN_FACE, help="The narrowest face to look for."),
+    typer.Option(
+        metavar="PIXELS", min=SMALLEST_MIN_FACE, help="The width of the smallest face to look for."
+    ),
 ]
 AnyAngle = Annotated[
     bool, typer.Option("--any-angle", help="Also find faces at any angle, such as lying down.")
 ]
 Liveness = Annotated[
-    bool, typer.Option("--liveness", help="Refuse a picture of a face, such as a printed photo.")
+    bool, typer.Option("--liveness", help="Refuse a printed photo that is held before the camera.")
 ]
 Rate = Annotated[
     float | None,

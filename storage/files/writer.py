@@ -1,4 +1,4 @@
-"""Writes a gallery's folder in an order that keeps each change whole. See docs/storage.md."""
+"""Writes a gallery's folder in an order that keeps a change whole. See docs/contributing.md."""
 
 from collections.abc import Collection
 from contextlib import suppress

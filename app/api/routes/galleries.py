@@ -84,7 +84,10 @@ async def back_up(request: ApiRequest) -> StreamingResponse:
 async def restore(
     request: ApiRequest,
     replace: Annotated[
-        bool, Query(description="Drop the people who are there, and bring back erased ones.")
+        bool,
+        Query(
+            description="Replace everyone in the gallery. People erased since the backup come back."
+        ),
     ] = False,
 ) -> ModelSummary:
     """Load a backup, sent as the whole body, into an empty gallery."""

@@ -23,8 +23,8 @@ router = APIRouter(route_class=AuthenticatedRoute, tags=["People"])
 @allow("manage")
 async def list_people(
     request: ApiRequest,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    limit: Annotated[int, Query(ge=0, le=100_000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9, description="How many people to skip.")] = 0,
+    limit: Annotated[int, Query(ge=0, le=100_000, description="The most people to list.")] = 100,
     search: Annotated[
         str, Query(description="Words to find in the label or in the metadata's values.")
     ] = "",

@@ -19,7 +19,7 @@ from model.options import PictureLimits
 
 JPEG_QUALITY = 88
 
-Side = Annotated[int, Query(ge=16, le=2048, description="The longest side, in pixels, at most.")]
+Side = Annotated[int, Query(ge=16, le=2048, description="The most pixels on the longer side.")]
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 

@@ -73,7 +73,7 @@ async def identify(
 ) -> Identification:
     """Name the people in a photo. Faces come largest first, and a stranger's `label` is null.
 
-    An identify-only key gets no candidate but the one that matched.
+    An `identify` key gets no candidate but the one that matched.
     """
     rate = request.permitted_rate(false_match_rate)
     return await request.identify(
@@ -89,7 +89,7 @@ async def verify(
     """Tell whether `image` shows the person in `other`, or the person enrolled as `label`.
 
     Either photo may be a group or an ID card: `box` and `other_box` say which faces are most alike.
-    For an identify-only key, a label that is not enrolled is just no match, and no match scores 0.
+    For an `identify` key, a label that is not enrolled is just no match, and no match scores 0.
     Liveness is checked on `image`, never on `other`.
     """
     rate = request.permitted_rate(false_match_rate)

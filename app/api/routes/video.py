@@ -19,24 +19,28 @@ Fps = Annotated[
     Query(
         ge=0.01,
         le=1000,
-        description="Frames a second, of `images` (5 by default) or of bare MJPEG (25).",
+        description="The frame rate of `images` (5 by default) or of bare MJPEG (25).",
     ),
 ]
 UnusedTop = Annotated[
-    int, Query(ge=1, le=100, description="As on /identify, but a visit lists no candidates.")
+    int, Query(ge=1, le=100, description="Has no effect, since a visit lists no candidates.")
 ]
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 
 
 class ClipForm(Input):
-    video: File = Field(default=b"", description="A clip, or else...")
-    images: list[File] = Field(default=[], description="...its frames, in order.")
+    video: File = Field(default=b"", description="A video file. Give this or `images`.")
+    images: list[File] = Field(
+        default=[], description="A clip's frames, in order. Give these or `video`."
+    )
 
 
 class ClipJson(Input):
-    video: Base64 = Field(default="", description="A clip, or else...")
-    images: list[Base64] = Field(default=[], description="...its frames, in order.")
+    video: Base64 = Field(default="", description="A video file. Give this or `images`.")
+    images: list[Base64] = Field(
+        default=[], description="A clip's frames, in order. Give these or `video`."
+    )
 
 
 @router.post("/visits", openapi_extra=takes(ClipForm, ClipJson, whole="application/octet-stream"))

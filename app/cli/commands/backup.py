@@ -59,10 +59,15 @@ def backup(
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")],
+    file: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="The zip archive to load.")
+    ],
     replace: Annotated[
         bool,
-        typer.Option("--replace", help="Drop the gallery's people, and bring back erased ones."),
+        typer.Option(
+            "--replace",
+            help="Replace everyone in the gallery. People erased since the backup come back.",
+        ),
     ] = False,
     gallery: Gallery = None,
     create: Create = False,

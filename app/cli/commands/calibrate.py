@@ -22,7 +22,10 @@ def calibrate(
     folders: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FOLDER...", exists=True, file_okay=False, help="Portraits, a folder a person."
+            metavar="FOLDER...",
+            exists=True,
+            file_okay=False,
+            help="Portraits, with a sub-folder for each person.",
         ),
     ],
     cohort: Annotated[
@@ -31,15 +34,18 @@ def calibrate(
             metavar="DIR",
             exists=True,
             file_okay=False,
-            help="Unlabelled portraits, each of another person, of every age and origin.",
+            help="Unlabelled portraits of people of every age and origin, one photo each.",
         ),
     ] = None,
     network: NetworkOption = None,
-    engine: EngineName = "deep",
-    out: Annotated[Path | None, typer.Option(help="Write the prior here instead.")] = None,
+    engine: Annotated[EngineName, typer.Option(help="The engine to calibrate.")] = "deep",
+    out: Annotated[
+        Path | None,
+        typer.Option(help="The file to write. Default: prior.npz in the network's folder."),
+    ] = None,
     models: Models = None,
 ) -> None:
-    """Fit the prior of your own network: how strangers score, and what poor photos look like."""
+    """Prepare your own network for use, by measuring how strangers and poor photos score."""
     from app.cli.atomic_write import atomic_write
     from app.parallel import in_parallel
     from app.photos.folders import people_in, photos_in

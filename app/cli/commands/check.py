@@ -13,7 +13,11 @@ from app.cli.options import Data, load_settings
 def check(
     data: Data = None,
     set_aside: Annotated[
-        bool, typer.Option("--set-aside", help="Keep what is sound, and move the rest away.")
+        bool,
+        typer.Option(
+            "--set-aside",
+            help="Repair: keep what is readable, and move damaged records to damaged/.",
+        ),
     ] = False,
 ) -> None:
     """Read every stored person and name what is damaged or missing. Stop the server first."""

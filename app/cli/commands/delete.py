@@ -10,7 +10,7 @@ from app.terminal import say, say_json
 
 
 def delete(
-    labels: Annotated[list[str], typer.Argument(metavar="LABEL...", help="Whom to erase.")],
+    labels: Annotated[list[str], typer.Argument(metavar="LABEL...", help="The people to erase.")],
     gallery: Gallery = None,
     url: Url = None,
     key: Key = None,

@@ -41,7 +41,7 @@ def enroll(
         ),
     ],
     label: Annotated[
-        str | None, typer.Option(help="Take photos or folders of this one person instead.")
+        str | None, typer.Option(help="Enrol all the photos and folders given as this one person.")
     ] = None,
     label_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The sheet's column of labels.")
@@ -57,7 +57,11 @@ def enroll(
         str | None, typer.Option(metavar="NAME", help="Which of a workbook's sheets to read.")
     ] = None,
     sync: Annotated[
-        bool, typer.Option("--sync", help="Erase the people and faces not listed, after asking.")
+        bool,
+        typer.Option(
+            "--sync",
+            help="Then erase all people and faces that are not in the sources, after asking.",
+        ),
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Let --sync erase without asking.")] = False,
     dry_run: DryRun = False,
@@ -74,7 +78,7 @@ def enroll(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Enrol photos. Run again, it sends only what is new or has changed."""
+    """Enrol photos. A second run sends only what is new or has changed."""
     from app.cli.client.connection import connect
     from app.cli.client.enroller import Enroller
     from app.cli.client.sources import read_sources

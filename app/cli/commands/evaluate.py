@@ -42,18 +42,34 @@ def evaluate(
     folder: Annotated[
         Path,
         typer.Argument(
-            exists=True, file_okay=False, help="A sub-folder a person, or known/ and strangers/."
+            exists=True,
+            file_okay=False,
+            help="A folder with a sub-folder for each person, or with known/ and strangers/.",
         ),
     ],
     k: Annotated[
-        int, typer.Option("--enroll", "-k", min=1, help="Photos to enrol of each person.")
+        int,
+        typer.Option(
+            "--enroll",
+            "-k",
+            min=1,
+            help="How many photos of each person to enrol. The rest are tested.",
+        ),
     ] = 3,
     strangers: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", exists=True, file_okay=False, help="Photos of other people."),
+        typer.Option(
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="Photos of people who are not enrolled.",
+        ),
     ] = None,
     plots: Annotated[
-        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Save plots there.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Save plots of the error rates in this folder."
+        ),
     ] = None,
     engine: EngineOption = None,
     network: NetworkOption = None,

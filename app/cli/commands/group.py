@@ -32,11 +32,16 @@ SHEET_NAME, CACHE_NAME, LOCK_NAME = "groups.csv", "faces.sqlite", ".lock"
 
 def group(
     folder: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="Photos, at any depth.")
+        Path,
+        typer.Argument(
+            exists=True, file_okay=False, help="The folder of photos, with its sub-folders."
+        ),
     ],
     out: Annotated[
         Path,
-        typer.Option(metavar="DIR", file_okay=False, help="For groups.csv and contact sheets."),
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Where to write groups.csv and the contact sheets."
+        ),
     ],
     engine: EngineOption = None,
     network: NetworkOption = None,

@@ -45,20 +45,34 @@ class _Result(NamedTuple):
 
 def identify(
     sources: Annotated[
-        list[Path], typer.Argument(metavar="PHOTO|FOLDER...", exists=True, help="What to look at.")
+        list[Path],
+        typer.Argument(
+            metavar="PHOTO|FOLDER...",
+            exists=True,
+            help="The photos, or folders of photos, to identify.",
+        ),
     ],
     draw: Annotated[
         Path | None,
         typer.Option(metavar="DIR", file_okay=False, help="Save copies with the names drawn on."),
     ] = None,
     csv: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Save a row for each face.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", dir_okay=False, help="Write a CSV file with a row for each face."
+        ),
     ] = None,
     person: Annotated[
-        list[str] | None, typer.Option(metavar="LABEL", help="Only this person. Repeat for more.")
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="Report only this person. May be repeated."),
     ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Use no earlier run's answers.")] = False,
-    top: Annotated[int, typer.Option(min=1, max=100, help="Candidates a face, in JSON.")] = 3,
+    fresh: Annotated[
+        bool,
+        typer.Option("--fresh", help="Send every photo again, instead of reusing earlier answers."),
+    ] = False,
+    top: Annotated[
+        int, typer.Option(min=1, max=100, help="How many candidates --json lists for each face.")
+    ] = 3,
     false_match_rate: Rate = None,
     face: Face = None,
     detect: Detect = True,

@@ -38,7 +38,9 @@ def import_compreface(
     compreface_key: Annotated[
         str,
         typer.Option(
-            envvar="COMPREFACE_API_KEY", metavar="KEY", help="The key of its recognition service."
+            envvar="COMPREFACE_API_KEY",
+            metavar="KEY",
+            help="The key of CompreFace's recognition service.",
         ),
     ],
     dry_run: DryRun = False,

@@ -9,7 +9,7 @@ from app.cli.options import Models, NetworkOption, load_settings
 from app.terminal import say
 from model.errors import NetworkUnavailable
 
-cli = typer.Typer(help="The networks of the deep engine and of liveness.", no_args_is_help=True)
+cli = typer.Typer(help="Download and check the face networks.", no_args_is_help=True)
 
 
 @cli.command()

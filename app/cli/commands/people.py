@@ -12,7 +12,7 @@ from app.terminal import counted, say, say_json
 
 def people(
     search: Annotated[
-        str, typer.Argument(help="Only people whose label or metadata holds this.")
+        str, typer.Argument(help="List only people whose label or metadata contains this.")
     ] = "",
     gallery: Gallery = None,
     url: Url = None,

@@ -9,8 +9,15 @@ from app.cli.options import Data, EngineOption, Models, NetworkOption, load_sett
 
 
 def serve(
-    host: Annotated[str | None, typer.Option(help="The address. Default: 127.0.0.1.")] = None,
-    port: Annotated[int | None, typer.Option(help="0 picks a free one. Default: 8000.")] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            help="The address to listen on; 0.0.0.0 lets other machines in. Default: 127.0.0.1."
+        ),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(help="The port; 0 picks a free one. Default: 8000.")
+    ] = None,
     data: Data = None,
     models: Models = None,
     engine: EngineOption = None,

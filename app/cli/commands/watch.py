@@ -47,7 +47,9 @@ def watch(
     camera: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", envvar="FACECCA_CAMERA", help="Default: its host, or the file's name."
+            metavar="NAME",
+            envvar="FACECCA_CAMERA",
+            help="The camera's name in events. Default: its host, or the file's name.",
         ),
     ] = None,
     webhook: Annotated[
@@ -55,28 +57,44 @@ def watch(
         typer.Option(
             metavar="URL",
             envvar="FACECCA_WEBHOOK",
-            help="Post each event here, signed with FACECCA_WEBHOOK_SECRET.",
+            help="Post each event here. Set FACECCA_WEBHOOK_SECRET to have it signed.",
         ),
     ] = None,
     mqtt: Annotated[
         str | None,
         typer.Option(
-            metavar="URL", envvar="FACECCA_MQTT", help="Publish to mqtt[s]://user:password@host."
+            metavar="URL",
+            envvar="FACECCA_MQTT",
+            help="Publish events to this broker: mqtt[s]://user:password@host.",
         ),
     ] = None,
     save_unknown: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", file_okay=False, help="Keep a picture of each stranger."),
+        typer.Option(
+            metavar="DIR", file_okay=False, help="Save a picture of each stranger in this folder."
+        ),
     ] = None,
     keep_days: Annotated[
-        float, typer.Option(metavar="DAYS", callback=_positive, help="Then delete the picture.")
+        float,
+        typer.Option(
+            metavar="DAYS",
+            callback=_positive,
+            help="Delete strangers' pictures after this many days.",
+        ),
     ] = 7,
     fps: Annotated[
         float,
-        typer.Option(metavar="N", max=60, callback=_positive, help="Frames to analyse a second."),
+        typer.Option(
+            metavar="N", max=60, callback=_positive, help="The most frames to analyse in a second."
+        ),
     ] = 5,
     rotate: Annotated[
-        int, typer.Option(metavar="DEGREES", callback=_right_angle, help="Turn frames clockwise.")
+        int,
+        typer.Option(
+            metavar="DEGREES",
+            callback=_right_angle,
+            help="Turn frames clockwise by 90, 180 or 270.",
+        ),
     ] = 0,
     liveness: Liveness = False,
     false_match_rate: Rate = None,
@@ -86,7 +104,9 @@ def watch(
     url: Url = None,
     key: Key = None,
     data: Data = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON an event.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print each event as a line of JSON.")
+    ] = False,
 ) -> None:
     """Say who arrives and leaves in front of a camera."""
     if context.args:
