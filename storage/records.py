@@ -143,10 +143,14 @@ def encode_views(views: Views) -> bytes:
     return npz.encode(header, views.arrays)
 
 
-def decode_views(data: bytes | None) -> Views | None:
-    """Read views, or return None if they are missing or damaged: they can be derived again."""
+def decode_views(data: bytes | None, only: str | None = None) -> Views | None:
+    """Read views, or return None if they are missing or damaged: they can be derived again.
+
+    `only` names the one view to read, if not all are wanted.
+    """
     with suppress(Damaged), npz.reading(data or b"", "A record of views") as record:
-        views = Views(record.header["fingerprint"], record.header["faces"], _arrays(record))
+        arrays = _arrays(record, only)
+        views = Views(record.header["fingerprint"], record.header["faces"], arrays)
         if all(len(array) == len(views.faces) for array in views.arrays.values()):
             return views
     return None
@@ -164,9 +168,9 @@ def decode_checkpoint(data: bytes | None) -> Checkpoint | None:
     return None
 
 
-def _arrays(record: npz.Reader) -> npz.Arrays:
+def _arrays(record: npz.Reader, only: str | None = None) -> npz.Arrays:
     # By the header's list, because damage can make a member vanish from the zip's own.
-    return {name: record.array(name) for name in record.header["arrays"]}
+    return {name: record.array(name) for name in record.header["arrays"] if only in (None, name)}
 
 
 def _read_crop(record: npz.Reader, face: str, place: str) -> Crop:

@@ -87,8 +87,17 @@ class GalleryStore(Protocol):
     def head(self) -> Head:
         """Return the newest state. It is cheap enough to ask on every request."""
 
-    def changes(self, since: Head | None) -> Changes:
-        """Return what has changed since a state. Raises Damaged, naming each cause."""
+    def changes(self, since: Head | None, only: str | None = None) -> Changes:
+        """Return what has changed since a state. Raises Damaged, naming each cause.
+
+        `only` names the one view to read, if not all are wanted.
+        """
+
+    def size_if_exclusive(self) -> int | None:
+        """Return the number of people, or None if another process may change the gallery."""
+
+    def read_views(self, person: str) -> Views | None:
+        """Return a person's views, or None if they are missing or damaged. It takes no lock."""
 
     def read(self, person: str) -> bytes | None:
         """Return the npz record of the person with this id, or None if there is none."""

@@ -1,6 +1,6 @@
 """A view together with its prior, and the comparison of faces in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class View(ViewSpec):
     def of(cls, spec: ViewSpec, prior: ViewPrior) -> "View":
         return cls(**vars(spec), **prior._asdict())
 
-    def sums(self, people: list[Array]) -> Sums:
+    def sums(self, people: Iterable[Array]) -> Sums:
         return Sums.of(people, self.population.mean.shape)
 
     def train(self, sums: Sums) -> Projection:

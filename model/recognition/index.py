@@ -43,17 +43,22 @@ class Shard:
         for view in views:
             blocks = [self.sketches[view.name][kept]] if self.people else []
             if added:
-                means = [each.views[view.name].mean(0, np.float32) for each in added.values()]
-                blocks.append(sketch(view, np.array(means)))
+                blocks.append(_sketches_of(view, added.values()))
             sketches[view.name] = np.concatenate(blocks)
         return Shard(people | added, sketches)
+
+    def with_view(self, view: View) -> "Shard":
+        for person in self.rows:
+            person.hold_views()
+        return Shard(self.people, self.sketches | {view.name: _sketches_of(view, self.rows)})
 
 
 class PeopleIndex(Mapping[str, Person]):
     """People by id. It is immutable, and a change copies only the shards that it touches."""
 
     def __init__(self, views: Sequence[View], shards: Mapping[int, Shard]) -> None:
-        self._views = views
+        self.views = views
+        """The views by which they can be searched."""
         self._shards = shards
 
     def __getitem__(self, id: str) -> Person:
@@ -75,10 +80,17 @@ class PeopleIndex(Mapping[str, Person]):
                 by_shard.setdefault(hash(id) % SHARDS, {})[id] = person
         shards = dict(self._shards)
         for number, own in by_shard.items():
-            shards[number] = shards.get(number, Shard({}, {})).changed(self._views, own)
+            shards[number] = shards.get(number, Shard({}, {})).changed(self.views, own)
         return PeopleIndex(
-            self._views, {number: shard for number, shard in shards.items() if shard.people}
+            self.views, {number: shard for number, shard in shards.items() if shard.people}
         )
+
+    def with_view(self, view: View) -> "PeopleIndex":
+        """The same people, who can be searched by this view too, and so have it in memory."""
+        if any(view is each for each in self.views):
+            return self
+        shards = {number: shard.with_view(view) for number, shard in self._shards.items()}
+        return PeopleIndex([*self.views, view], shards)
 
     def sample(self, count: int) -> list[Person]:
         """The people with the lowest sample keys. Most changes to a large gallery miss them."""
@@ -94,6 +106,10 @@ class PeopleIndex(Mapping[str, Person]):
         best = np.argpartition(-scores, count)[:count]
         numbers = starts.searchsorted(best, side="right") - 1
         return [shards[n].rows[i] for n, i in zip(numbers, best - starts[numbers], strict=True)]
+
+
+def _sketches_of(view: View, people: Iterable[Person]) -> Array:
+    return sketch(view, np.array([each.views[view.name].mean(0, np.float32) for each in people]))
 
 
 def _sample_order(person: Person) -> list[int]:

@@ -1,13 +1,14 @@
 """A person as the model knows them: an id and the views of their faces."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from model.arrays import Array, unit
+from model.recognition.lazy_views import LazyViews
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +20,14 @@ class Person:
     def __len__(self) -> int:
         return len(next(iter(self.views.values())))
 
-    def face(self, row: int) -> dict[str, Array]:
+    def face(self, row: int) -> Mapping[str, Array]:
         """The views of one of their faces."""
-        return {name: rows[row] for name, rows in self.views.items()}
+        return _FaceViews(self.views, row)
+
+    def hold_views(self) -> None:
+        """Keep all their views in memory from now on."""
+        if isinstance(self.views, LazyViews):
+            self.views.hold()
 
     @cached_property
     def sameness(self) -> float:
@@ -38,6 +44,22 @@ class Person:
         Samples are drawn by these, so they do not depend on ids or on the order of enrolment.
         """
         return [zlib.crc32(face.tobytes()) for face in self.views[min(self.views)]]
+
+
+class _FaceViews(Mapping[str, Array]):
+    """One row of a person's views. It touches only those asked for, since some may be on disk."""
+
+    def __init__(self, views: Mapping[str, Array], row: int) -> None:
+        self._views, self._row = views, row
+
+    def __getitem__(self, name: str) -> Array:
+        return np.asarray(self._views[name][self._row])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._views)
+
+    def __len__(self) -> int:
+        return len(self._views)
 
 
 def stack(faces: Sequence[Mapping[str, Array]]) -> dict[str, Array]:

@@ -35,7 +35,7 @@ class Recogniser:
         """`sums` is a checkpoint of exactly these people, and saves adding them up again."""
         self.engine = engine
         everyone = {person.id: person for person in people}
-        self.people = PeopleIndex(engine.views, {}).changed(everyone)
+        self.people = PeopleIndex(engine.views[:1], {}).changed(everyone)
         self._sums = {
             view.name: Sums(*(sums[f"{view.name}.sums.{part.name}"] for part in fields(Sums)))
             if sums
@@ -184,6 +184,8 @@ class Recogniser:
             views = [WeightedView(view, weight, self.projection(view)) for view, weight in pairs]
             blends.append(Blend(views, spread if any(v.view.adapts for v in views) else None))
         self.rule = ScoringRule(blends, len(self.people), self.engine.default_rate)
+        for view, _, _ in self.rule.views:
+            self.people = self.people.with_view(view)
         few = 0 < len(self.people) <= MAX_FULL_SCAN
         self._everyone = Scorer(self.rule, list(self.people.values())) if few else None
 
@@ -222,4 +224,4 @@ def _verdict(score: float, threshold: float, *faces: Face) -> Verdict:
 
 
 def _sums_of(view: View, people: Iterable[Person]) -> Sums:
-    return view.sums([person.views[view.name] for person in people])
+    return view.sums(person.views[view.name] for person in people)

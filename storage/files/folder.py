@@ -37,14 +37,22 @@ class GalleryFolder:
                     self._head = Head(self.id, self._surveyed.sequence)
         return self._head
 
-    def changes(self, since: Head | None) -> Changes:
+    def changes(self, since: Head | None, only: str | None = None) -> Changes:
         """Return everyone or no one, since this process is behind only after a failed write."""
         with self._exclusive():
             if since == (head := self.head()):
                 return Changes(head, False, [], [])
             found, self._surveyed = self._surveyed or self._survey(), None
-            put = [(entry, self._read_views(entry.id)) for entry in found.sound_entries()]
+            put = [(entry, self.read_views(entry.id, only)) for entry in found.sound_entries()]
             return Changes(head, True, put, [])
+
+    def size_if_exclusive(self) -> int:
+        self.head()
+        return len(self._writer.expected)
+
+    def read_views(self, person: str, only: str | None = None) -> Views | None:
+        with disk.reporting():
+            return records.decode_views(disk.read(self._writer.views / f"{person}.npz"), only)
 
     def read(self, person: str) -> bytes | None:
         # A record moves from pending/ to people/, so looking in that order cannot miss it.
@@ -134,9 +142,6 @@ class GalleryFolder:
         with self.lock, disk.reporting():
             self._check_not_deleted()
             yield
-
-    def _read_views(self, person: str) -> Views | None:
-        return records.decode_views(disk.read(self._writer.views / f"{person}.npz"))
 
     def _check_not_deleted(self) -> None:
         if self.deleted:  # its path may be a new gallery's by now

@@ -74,16 +74,23 @@ class GalleryRows:
     def head(self) -> Head:
         return self._own_head(self._run(f"{HEADS} where g.name = %s", (self.name,), quick=True))
 
-    def changes(self, since: Head | None) -> Changes:
+    def changes(self, since: Head | None, only: str | None = None) -> Changes:
         if since and since.gallery_id == self.id:
             rows = self._run(CHANGES_SINCE, (*self._in_history(since), self.name, since.sequence))
             head, follows = self._own_head(rows), rows[0][4]
             if follows and head.sequence >= since.sequence:
                 changed = [(person, header) for *_, person, header in rows if header is not None]
                 dropped = [person for *_, person, header in rows if person and header is None]
-                return Changes(head, False, self._load(changed), dropped)
+                return Changes(head, False, self._load(changed, only), dropped)
         head, everyone = self._everyone()
-        return Changes(head, True, self._load(everyone), [])
+        return Changes(head, True, self._load(everyone, only), [])
+
+    def size_if_exclusive(self) -> None:
+        return None
+
+    def read_views(self, person: str) -> Views | None:
+        rows = self._run(VIEWS, (self.name, self.id, [person]))
+        return next((records.decode_views(data) for _, data in rows), None)
 
     def read(self, person: str) -> bytes | None:
         sql = f"select record from facecca_people where gallery = {THIS_GALLERY} and id = %s"
@@ -167,7 +174,7 @@ class GalleryRows:
         return self._own_head(rows), [(person, header) for *_, person, header in rows if person]
 
     def _load(
-        self, headers: Sequence[tuple[str, bytes | None]]
+        self, headers: Sequence[tuple[str, bytes | None]], only: str | None
     ) -> list[tuple[PersonRecord, Views | None]]:
         """Add each person's views, a few people at a time for memory's sake.
 
@@ -178,5 +185,5 @@ class GalleryRows:
             some = entries[start : start + PEOPLE_PER_QUERY]
             ids = [entry.id for entry in some]
             views: dict[str, bytes | None] = dict(self._run(VIEWS, (self.name, self.id, ids)))
-            people += [(entry, records.decode_views(views.get(entry.id))) for entry in some]
+            people += [(entry, records.decode_views(views.get(entry.id), only)) for entry in some]
         return people

@@ -26,6 +26,8 @@ def test_a_person_reads_back_exactly_after_a_restart(store, reopen):
     assert entry == ada.entry
     assert views[:2] == ada.views[:2]
     np.testing.assert_array_equal(views.arrays["texture"], ada.views.arrays["texture"])
+    np.testing.assert_equal(store.gallery("g").read_views(entry.id).arrays, views.arrays)
+    assert store.gallery("g").changes(None, only="embedding").put[0][1].arrays == {}
     _, crops = decode_person(store.gallery("g").read(entry.id), entry.id, "Ada's record")
     np.testing.assert_equal(crops, ada.crops)
 

@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from app.service.state.directory import PeopleDirectory
 from app.service.state.snapshot import Snapshot
 from model.engine import Engine
+from model.recognition.lazy_views import LazyViews
 from model.recognition.person import Person, stack
 from model.recognition.recogniser import Recogniser
 from storage import records
@@ -16,6 +18,8 @@ from storage.errors import Damaged
 from storage.npz import Arrays
 from storage.records import Checkpoint, Crop, PersonRecord, Views
 from storage.store import CHECK_HINT, Changes, GalleryStore, Head
+
+MAX_HELD_PEOPLE = 1000  # a larger gallery leaves the views that have no weight in the store
 
 Progress = Callable[[str, int, int], None]
 """Told the gallery, how many faces have had their views derived, and how many need it."""
@@ -41,7 +45,8 @@ class Loader:
         """The newest snapshot, and whether it was trained afresh for want of a checkpoint."""
         failed_at = None
         while True:
-            changes = self.store.changes(old.head if old else None)
+            only = self._view_names[0] if self._leaves_views() else None
+            changes = self.store.changes(old.head if old else None, only)
             try:
                 return self._apply(None if changes.complete else old, changes, progress)
             except StaleRead as error:
@@ -60,11 +65,40 @@ class Loader:
             raise StaleRead(place, exists=data is not None)
         return crops
 
+    def release_views(self, snapshot: Snapshot, people: Iterable[str]) -> None:
+        """Leave these people's unused views in the store. Nobody may be reading them yet."""
+        known = snapshot.recogniser.people
+        if len(known.views) < len(self.engine.views) and self._leaves_views():
+            for person in people:
+                if person in known and isinstance(views := known[person].views, LazyViews):
+                    views.release()
+
+    def rereadable(self, entry: PersonRecord, held: Arrays) -> Arrays:
+        """A person's views, any of which will be read from the store if it is not held."""
+        return LazyViews(self._view_names, held, partial(self._reread, entry)) if held else {}
+
     def checkpoint(self, snapshot: Snapshot) -> bytes:
         ids, arrays = snapshot.recogniser.checkpoint()
         labels = np.array([snapshot.directory.people[person].label for person in ids], str)
         digest = self._digest(snapshot.directory)
         return records.encode_checkpoint(Checkpoint(digest, {**arrays, "labels": labels}))
+
+    @cached_property
+    def _view_names(self) -> list[str]:
+        return [view.name for view in self.engine.views]
+
+    def _leaves_views(self) -> bool:
+        # Retraining needs a person's earlier views, which another process could overwrite first.
+        return (self.store.size_if_exclusive() or 0) > MAX_HELD_PEOPLE
+
+    def _reread(self, entry: PersonRecord) -> Arrays:
+        views = self.store.read_views(entry.id)
+        if views and views_fit(views, entry, self.engine):
+            return views.arrays
+        try:
+            return derive(self.engine, self.crops(entry.id, entry.face_ids).values())
+        except StaleRead as error:
+            raise error.damage from None
 
     def _apply(
         self, old: Snapshot | None, changes: Changes, progress: Progress | None
@@ -87,7 +121,9 @@ class Loader:
         sums = saved.arrays if saved and saved.digest == self._digest(directory) else None
         people = [Person(person, arrays) for person, arrays in views.items() if arrays]
         recogniser = Recogniser(self.engine, people, sums if people else None)
-        return Snapshot(changes.head, directory, recogniser), sums is None and bool(people or saved)
+        snapshot = Snapshot(changes.head, directory, recogniser)
+        self.release_views(snapshot, views)
+        return snapshot, sums is None and bool(people or saved)
 
     def _views(
         self,
@@ -100,14 +136,15 @@ class Loader:
         stale = []
         for entry, views in people:
             if views and views_fit(views, entry, self.engine):
-                found[entry.id] = views.arrays
+                found[entry.id] = self.rereadable(entry, views.arrays)
             else:
                 stale.append(entry)
         done, total = 0, sum(len(entry.faces) for entry in stale)
         for entry in stale:
             crops = self.crops(entry.id, entry.face_ids)
-            found[entry.id] = derive(self.engine, crops.values())
-            views = Views(self.engine.fingerprint, entry.face_ids, found[entry.id])
+            arrays = derive(self.engine, crops.values())
+            found[entry.id] = self.rereadable(entry, arrays)
+            views = Views(self.engine.fingerprint, entry.face_ids, arrays)
             self.store.save_views(entry.id, views, head)
             done += len(crops)
             if progress and crops:

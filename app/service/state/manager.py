@@ -111,10 +111,11 @@ class GalleryManager:
                 if not transaction.empty:
                     # Retrain first: if that fails, nothing has been stored.
                     with stage("retrain"):
-                        change, recogniser = transaction.prepare()
+                        change, recogniser, relearnt = transaction.prepare()
                     with stage("store"):
                         head = self.store.commit(change)
                     snapshot = Snapshot(head, transaction.directory, recogniser)
+                    self.loader.release_views(snapshot, relearnt)
             self._snapshot = snapshot
             if not transaction.empty:
                 self._unsaved_since = monotonic()

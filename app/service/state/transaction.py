@@ -37,6 +37,7 @@ class Transaction:
                 self._apply(Edit(None, [partner]))
 
     def _apply(self, edit: Edit[Any]) -> None:
+        self._hold_views(edit)
         self._fetch_stored(edit)
         self.directory = self.directory.changed(edit.put, edit.drop)
         self._touched.update(edit.drop, (person.id for person in edit.put))
@@ -47,15 +48,15 @@ class Transaction:
     def empty(self) -> bool:
         return not self._touched
 
-    def prepare(self) -> tuple[Change, Recogniser]:
-        """The change to store, and the model retrained on it."""
+    def prepare(self) -> tuple[Change, Recogniser, list[str]]:
+        """The change to store, the model retrained on it, and the ids of those with new views."""
         before, after = self._base.directory.people, self.directory.people
         people = [after[person] for person in sorted(self._touched) if person in after]
         drop = sorted(person for person in self._touched if person not in after)
         views = {person.id: self._views(person) for person in people}
         known = self._base.recogniser.people
         relearn = {
-            person: arrays
+            person: self._loader.rereadable(after[person], dict(arrays))
             for person, arrays in views.items()
             if person not in known or known[person].views is not arrays
         }
@@ -75,7 +76,15 @@ class Transaction:
             erased_labels=self._erased_labels,
             erased_faces=[face for face in taken if face not in owners],
         )
-        return change, self._base.retrained(relearn, drop)
+        return change, self._base.retrained(relearn, drop), list(relearn)
+
+    def _hold_views(self, edit: Edit[Any]) -> None:
+        """Read the views that the edit will overwrite or erase, which earlier snapshots need."""
+        known, stored = self._base.recogniser.people, self._base.directory.people
+        faces = dict.fromkeys(edit.drop) | {each.id: each.faces for each in edit.put}
+        for person in faces:
+            if person in known and faces[person] != stored[person].faces:
+                known[person].hold_views()
 
     def _fetch_stored(self, edit: Edit[Any]) -> None:
         """Read the crops of the faces that are not new, before their records are overwritten."""
@@ -103,7 +112,8 @@ class Transaction:
 
     def _put(self, person: PersonRecord, arrays: Arrays) -> Put:
         crops: dict[str, Crop] = {face: self._face_data[face].crop() for face in person.face_ids}
-        return Put(person, crops, Views(self._loader.engine.fingerprint, person.face_ids, arrays))
+        views = Views(self._loader.engine.fingerprint, person.face_ids, dict(arrays))
+        return Put(person, crops, views)
 
 
 def _is_whole(faces: list[FaceData]) -> bool:
