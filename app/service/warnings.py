@@ -43,7 +43,7 @@ class _PersonChecker:
         self._person, self._snapshots = person, (before, after)
         self._before, self._after = before.recogniser, after.recogniser
         self._records = after.directory.people
-        self._own = self._after.rule.left_out_scores(person) if len(person) > 1 else None
+        self._own = self._after.rule.left_out_scores([person]).get(person.id)
         earlier = self._before.people.get(person.id)
         self._earlier_photos = Scorer(self._before.rule, [earlier]) if earlier else None
         self._hard = bool(hard_to_recognise(self._after, [person]))

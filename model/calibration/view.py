@@ -1,6 +1,6 @@
 """A view together with its prior, and the comparison of faces in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from model.arrays import Array
 from model.calibration.cohort import Cohort
 from model.calibration.thresholds import Tail
 from model.cca.projection import Features, Population, Projection
-from model.cca.twodcca import Sums
+from model.cca.twodcca import Sums, batches
 from model.views.spec import ViewSpec
 
 PEOPLE_PER_BLOCK = 64  # bounds the memory of projecting a whole gallery
@@ -39,8 +39,8 @@ class View(ViewSpec):
     def sums(self, people: Iterable[Array]) -> Sums:
         return Sums.of(people, self.population.mean.shape)
 
-    def train(self, sums: Sums) -> Projection:
-        return Projection(self.params, self.population, sums)
+    def train(self, sums: Sums, *, likeness_only: bool = False) -> Projection:
+        return Projection(self.params, self.population, sums, likeness_only=likeness_only)
 
     @cached_property
     def untrained(self) -> Projection:
@@ -92,12 +92,20 @@ class Templates:
         return np.maximum.reduceat(by_template, self._starts, axis=1)
 
 
-def left_out_likeness(view: View, projection: Projection, photos: Array) -> Array:
-    """The likeness of each of a person's several photos to the rest of them.
+def left_out_likeness(
+    view: View, projection: Projection, people: Iterable[Array]
+) -> Iterator[Array]:
+    """Yield, for each person, the likeness of each of their several photos to the rest of them.
 
     Many photos are left out in groups, which keeps the cost linear.
     """
-    each = np.arange(len(photos))
-    group = each % MAX_LEFT_OUT_GROUPS
-    rest = [photos[group != number] for number in range(min(len(photos), MAX_LEFT_OUT_GROUPS))]
-    return np.asarray(Templates(view, projection, rest).likeness(photos)[each, group])
+    for batch in batches(people):
+        rest: list[Array] = []
+        columns = []
+        for photos in batch:
+            group = np.arange(len(photos)) % MAX_LEFT_OUT_GROUPS
+            columns.append(len(rest) + group)
+            rest += [photos[group != number] for number in range(group.max() + 1)]
+        likeness = Templates(view, projection, rest).likeness(np.concatenate(batch))
+        own = likeness[np.arange(len(likeness)), np.concatenate(columns)]
+        yield from np.split(own, np.cumsum([len(photos) for photos in batch[:-1]], dtype=int))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Array, unit
-from model.cca.twodcca import Directions, Scatter, Sums, canonical_directions
+from model.cca.twodcca import Directions, Scatter, Sums, canonical_directions, whitening_of
 
 CHANCE_COSINE = 0.13  # the cosine with a kind of damage that sound photos often have
 CHANCE_DAMAGE = 0.025  # the shared damage that two sound photos of one person often show
@@ -67,10 +67,20 @@ class Features(NamedTuple):
 class Projection:
     """2DCCA trained on a gallery's sums, shrunk towards the population."""
 
-    def __init__(self, params: CcaParams, population: Population, sums: Sums) -> None:
+    def __init__(
+        self, params: CcaParams, population: Population, sums: Sums, *, likeness_only: bool = False
+    ) -> None:
+        """`likeness_only` skips the eigenproblem of a side that keeps every direction.
+
+        That would only rotate the features, which changes no cosine. There are no correlations.
+        """
+
         def solve(own: Scatter, general: Scatter, keep: int) -> Directions:
-            shrunk = (a + params.prior_people * b for a, b in zip(own, general, strict=True))
-            return canonical_directions(Scatter(*shrunk), keep, params.ridge)
+            pairs = zip(own, general, strict=True)
+            shrunk = Scatter(*(a + params.prior_people * b for a, b in pairs))
+            if likeness_only and keep >= len(shrunk.within):
+                return Directions(whitening_of(shrunk, params.ridge).T, np.empty(0))
+            return canonical_directions(shrunk, keep, params.ridge)
 
         own_left, own_right = sums.scatters()
         left, self.correlations = solve(own_left, population.left, params.rows)

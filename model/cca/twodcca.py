@@ -49,9 +49,9 @@ class Sums:
         rows, columns = shape
         counts, total = np.zeros(2), np.zeros(shape)
         left, right = np.zeros((2, rows, rows)), np.zeros((2, columns, columns))
-        for batch in _batches(classes):
+        for batch in batches(classes):
             samples = np.concatenate(batch, dtype=float)
-            totals = np.array([each.sum(axis=0, dtype=float) / len(each) ** 0.5 for each in batch])
+            totals = np.array([_scaled_total(each) for each in batch])
             counts += len(batch), len(samples)
             total += samples.sum(axis=0)
             for index, stack in enumerate((samples, totals)):
@@ -60,6 +60,19 @@ class Sums:
                 left[index] += beside @ beside.T
                 right[index] += below.T @ below
         return cls(counts, total, left, right)
+
+    @classmethod
+    def of_growth(cls, grown: Array, earlier: int) -> "Sums":
+        """What is added when a class, (n, h, l), has grown from its first `earlier` samples."""
+        shape = grown.shape[1:]
+        added = cls.of([grown[earlier:]], shape)
+        after, before = (
+            cls.of([_scaled_total(each)[None]], shape) for each in (grown, grown[:earlier])
+        )
+        added.counts[0] = 0
+        added.left[1] = after.left[1] - before.left[1]
+        added.right[1] = after.right[1] - before.right[1]
+        return added
 
     def __add__(self, other: "Sums") -> "Sums":
         return Sums(*(a + b for a, b in zip(self.arrays(), other.arrays(), strict=True)))
@@ -83,7 +96,13 @@ class Sums:
         )
 
 
-def _batches(classes: Iterable[Array]) -> Iterator[list[Array]]:
+def _scaled_total(samples: Array) -> Array:
+    """T_i / √n_i."""
+    return np.asarray(samples.sum(axis=0, dtype=float) / len(samples) ** 0.5)
+
+
+def batches(classes: Iterable[Array]) -> Iterator[list[Array]]:
+    """Gather whole classes into lists that hold about `SAMPLES_AT_ONCE` samples."""
     batch, samples = [], 0
     for each in classes:
         batch.append(each)
@@ -103,12 +122,17 @@ class Directions(NamedTuple):
 
 def canonical_directions(scatter: Scatter, keep: int, ridge: float) -> Directions:
     """Solve one side. The ridge is a fraction of Σ_XX's mean eigenvalue, added to its diagonal."""
-    size = len(scatter.within)
-    level = np.trace(scatter.between + scatter.within) / size
-    root = np.linalg.cholesky(scatter.within + ridge * level * np.eye(size))
-    whitening = scipy.linalg.solve_triangular(root, np.eye(size), lower=True)
+    whitening = whitening_of(scatter, ridge)
     # Against `within` the vectors are the same as against Σ_XX, and ρ² = λ / (1 + λ).
     # This is numpy's eigh because scipy's holds the GIL.
     values, vectors = np.linalg.eigh(whitening @ scatter.between @ whitening.T)
     values, vectors = values[::-1][:keep].clip(min=0), vectors[:, ::-1][:, :keep]
     return Directions(whitening.T @ vectors, np.sqrt(values / (1 + values)))
+
+
+def whitening_of(scatter: Scatter, ridge: float) -> Array:
+    """Rows along which classes spread by one. The canonical directions are a rotation of them."""
+    size = len(scatter.within)
+    level = np.trace(scatter.between + scatter.within) / size
+    root = np.linalg.cholesky(scatter.within + ridge * level * np.eye(size))
+    return np.asarray(scipy.linalg.solve_triangular(root, np.eye(size), lower=True))

@@ -103,7 +103,8 @@ def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
     sums = [view.sums([people[index] for index in fold]) for fold in folds]
     genuine, impostor, pair, sound = [np.empty(0)], [], [], []
     for number, fold in enumerate(folds):
-        projection = view.train(reduce(add, sums[:number] + sums[number + 1 :]))
+        rest = reduce(add, sums[:number] + sums[number + 1 :])
+        projection = view.train(rest, likeness_only=True)
         others = np.setdiff1d(range(len(people)), fold)
         templates = Templates(view, projection, [people[index] for index in others])
         owners = np.repeat(fold, [len(people[index]) for index in fold])
@@ -113,11 +114,8 @@ def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
             templates.shared_damage(probes, projection.discount).ravel() < MAX_SOUND_DISCOUNT
         )
         pair.append((2 ** owners[:, None] + 2**others).ravel())
-        genuine += [
-            left_out_likeness(view, projection, people[index])
-            for index in fold
-            if len(people[index]) > 1
-        ]
+        several = (people[index] for index in fold if len(people[index]) > 1)
+        genuine += left_out_likeness(view, projection, several)
     return FoldScores(*map(np.concatenate, (genuine, impostor, pair, sound)))
 
 

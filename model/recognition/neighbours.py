@@ -36,12 +36,11 @@ class Neighbourhood:
 
     def excess(self, likeness: Array) -> Array:
         """How much nearer than usual each row's rings are, (2, rows). The left-out are −inf."""
-        return self._excess_of(-np.sort(-likeness, axis=1))
+        return self._excess_of(_nearest(likeness)[1])
 
     def penalties(self, likeness: Array, people_excess: Array) -> Array:
         """What to take off each likeness of (faces, people), given each person's own excess."""
-        nearest = np.argsort(-likeness, axis=1)[:, : INNER + OUTER + 1]
-        values = np.take_along_axis(likeness, nearest, axis=1)
+        nearest, values = _nearest(likeness)
         # A face's neighbours, beside one person, are its nearest people apart from that one.
         face_excess = np.repeat(self._excess_of(values)[..., None], likeness.shape[1], axis=2)
         for rank in range(min(INNER, nearest.shape[1])):
@@ -61,3 +60,12 @@ class Neighbourhood:
         above = nearest[:, :count].clip(max=self._nearest) - self._expected[:count]
         above[~np.isfinite(above)] = 0
         return np.array([above[:, :INNER].sum(1) / INNER, above[:, INNER:].sum(1) / OUTER])
+
+
+def _nearest(likeness: Array) -> tuple[Array, Array]:
+    """The columns and values of each row's highest: both rings, and one to spare."""
+    count = min(INNER + OUTER + 1, likeness.shape[1])
+    rows = np.arange(len(likeness))[:, None]
+    columns = np.argpartition(likeness, -count, axis=1)[:, -count:]
+    columns = columns[rows, np.argsort(-likeness[rows, columns], axis=1)]
+    return columns, likeness[rows, columns]

@@ -54,7 +54,7 @@ class Recogniser:
         new = copy.copy(self)
         new.people = self.people.changed(changes)
         new._sums = {
-            view.name: self._sums[view.name] - _sums_of(view, leaving) + _sums_of(view, arriving)
+            view.name: self._sums[view.name] + _change_in_sums(view, leaving, arriving)
             if len(new.people) > len(arriving)
             else _sums_of(view, arriving)  # leaves no rounding trace of those who are gone
             for view in self.engine.views
@@ -225,3 +225,12 @@ def _verdict(score: float, threshold: float, *faces: Face) -> Verdict:
 
 def _sums_of(view: View, people: Iterable[Person]) -> Sums:
     return view.sums(person.views[view.name] for person in people)
+
+
+def _change_in_sums(view: View, leaving: Sequence[Person], arriving: Sequence[Person]) -> Sums:
+    """One person who only gains faces costs just those faces, however many they have already."""
+    if len(leaving) == len(arriving) == 1:
+        before, after = leaving[0].views[view.name], arriving[0].views[view.name]
+        if len(after) > len(before) and np.array_equal(after[: len(before)], before):
+            return Sums.of_growth(after, len(before))
+    return _sums_of(view, arriving) - _sums_of(view, leaving)

@@ -64,13 +64,20 @@ class ScoringRule:
         pairs = zip(self.blends, likenesses, strict=True)
         return to_score(np.max([blend.on_scale_of(first, each, rate) for blend, each in pairs], 0))
 
-    def left_out_scores(self, person: Person) -> Array:
-        """Score each of a person's several photos against the rest of them."""
-        likeness = {
-            view.name: left_out_likeness(view, projection, person.views[view.name])
+    def left_out_scores(self, people: Sequence[Person]) -> dict[str, Array]:
+        """For each person with several photos, each photo's score against the rest of them."""
+        people = [person for person in people if len(person) > 1]
+        by_view = {
+            view.name: list(
+                left_out_likeness(view, projection, (each.views[view.name] for each in people))
+            )
             for view, _, projection in self.views
         }
-        return self.score([_mixed(blend, likeness) for blend in self.blends])
+        scores = {}
+        for index, person in enumerate(people):
+            likeness = {name: each[index] for name, each in by_view.items()}
+            scores[person.id] = self.score([_mixed(blend, likeness) for blend in self.blends])
+        return scores
 
 
 class Scorer:
@@ -117,8 +124,8 @@ class Scorer:
 
     @cached_property
     def own_scores(self) -> dict[str, Array]:
-        """For each person with several photos, each photo's score against the rest of them."""
-        return {each.id: self._rule.left_out_scores(each) for each in self.people if len(each) > 1}
+        """The rule's `left_out_scores` for these people."""
+        return self._rule.left_out_scores(self.people)
 
     def typical_face(self, person: Person) -> Views:
         """A person's first template in each view, to be scored as if it were a face."""

@@ -93,3 +93,10 @@ def test_one_sample_a_class_leaves_2dpca():
     vectors = canonical_directions(scatter, 2, ridge=0.1).vectors
     principal = np.linalg.eigh(scatter.between).eigenvectors[:, -2:]
     assert_allclose(scipy.linalg.subspace_angles(vectors, principal), 0, atol=1e-7)
+
+
+def test_the_sums_of_a_class_that_grows_are_those_of_the_whole_class():
+    grown = np.random.default_rng(0).integers(0, 256, (9, 4, 3), np.uint8)
+    stepwise = Sums.of([grown[:6]], (4, 3)) + Sums.of_growth(grown, 6)
+    for part, whole in zip(stepwise.arrays(), Sums.of([grown], (4, 3)).arrays(), strict=True):
+        np.testing.assert_allclose(part, whole)

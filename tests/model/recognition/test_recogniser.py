@@ -263,3 +263,25 @@ def test_one_wrong_label_does_not_make_every_stranger_seem_named():
     misfiled = person(2, [*(face("deep", 2, number) for number in (1, 2, 3)), face("deep", 3, 5)])
     health = check_health(gallery("deep", [2, 3, 4, 6]).changed([misfiled]), 0.001, Confirmed())
     assert health.false_match_rate == pytest.approx(4 / 13)  # the four photos of subject 3
+
+
+@every_engine
+def test_skipping_the_eigenproblem_changes_no_likeness(name):
+    for view in engine(name).views:
+        people = [subject(name, number).views[view.name] for number in PEOPLE]
+        faces, sums = np.concatenate(people), view.sums(people)
+        full, quick = (
+            each.likeness(each.features(faces), each.features(faces))
+            for each in (view.train(sums), view.train(sums, likeness_only=True))
+        )
+        np.testing.assert_allclose(quick, full, atol=1e-5)
+
+
+@every_engine
+def test_left_out_scores_are_the_same_for_a_person_alone_and_among_others(name):
+    people = [subject(name, n, range(1, count + 1)) for n, count in [(2, 3), (3, 1), (4, 10)]]
+    rule = Recogniser(engine(name), people).rule
+    together = rule.left_out_scores(people)
+    assert together.keys() == {"2", "4"}
+    for each in people[::2]:
+        assert together[each.id] == pytest.approx(rule.left_out_scores([each])[each.id], abs=1e-5)
