@@ -82,9 +82,12 @@ class Transaction:
         """Read the views that the edit will overwrite or erase, which earlier snapshots need."""
         known, stored = self._base.recogniser.people, self._base.directory.people
         faces = dict.fromkeys(edit.drop) | {each.id: each.faces for each in edit.put}
+        # If everyone goes, retraining needs nobody's views, so a restore can still repair damage.
+        harmless = (Damaged,) if stored.keys() <= {*edit.drop} else ()
         for person in faces:
             if person in known and faces[person] != stored[person].faces:
-                known[person].hold_views()
+                with suppress(*harmless):
+                    known[person].hold_views()
 
     def _fetch_stored(self, edit: Edit[Any]) -> None:
         """Read the crops of the faces that are not new, before their records are overwritten."""

@@ -126,13 +126,15 @@ def test_views_that_are_lost_while_serving_are_derived_again(gallery, data):
     assert held(gallery) == {"embedding"}
 
 
-def test_a_person_who_has_lost_both_files_stops_nobody_else(gallery, data):
+def test_a_person_who_has_lost_both_files_stops_nobody_else_and_no_restore(gallery, data):
     person = fill(gallery)._manager.current().directory.person("2")
+    archive = io.BytesIO(b"".join(gallery.backup()))
     remove(data, f"*/{person.id}.npz")
     gallery.delete_person("3")
     assert who(gallery, 7) == "7"
     with pytest.raises(Damaged, match="facecca check"):
         gallery.delete_person("2")
+    assert gallery.restore(archive, replace=True).faces == 18
 
 
 def test_a_database_keeps_every_view_in_memory_since_replicas_share_it(start, database_url):
