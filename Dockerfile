@@ -1,14 +1,14 @@
-# Any glibc image with Python 3.11 or later and its venv module. Alpine lacks the wheels.
+# Any Debian or Ubuntu image with Python 3.11 or later and its venv module.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/facecca/bin:$PATH
 WORKDIR /source
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils
 
 COPY requirements.txt .
 RUN python3 -m venv /opt/facecca \
-    && pip install --no-deps --only-binary :all: --requirement requirements.txt \
-    && find /opt/facecca -path '*/scipy/*' -name tests -prune -exec rm -r {} +
+    && pip install --no-deps --only-binary :all: --requirement requirements.txt
 
 COPY . .
 RUN pip install --no-deps . && pip uninstall --yes pip setuptools
@@ -27,6 +27,15 @@ RUN mkdir -p models /opt/facecca/models \
             && install -m 644 $files /opt/facecca/models || exit 1; \
     done \
     && install -m 644 deploy/healthcheck.py /opt/facecca
+
+# Remove what facecca never loads: the files in unused.txt, the debug symbols of the three packages
+# that have many, and second copies of shared libraries. Then check that it needs none of that.
+# The libraries in *.libs are not stripped, because that can break them and would save little.
+RUN cd /opt/facecca/lib/python3*/site-packages \
+    && python3 /source/deploy/slim/remove.py \
+    && find av PIL uvloop -name '*.so' -exec strip --strip-debug {} + \
+    && hardlink --ignore-time *.libs \
+    && python3 -B /source/deploy/slim/check.py /opt/facecca/models
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data facecca \

@@ -17,11 +17,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pillow_heif
 import pytest
 from PIL import Image
 
-from tests.faces import encode, photo
+from tests.camera_rig import FPS, stay
+from tests.clips import clip
+from tests.faces import encode, held_up, photo, portrait
 from tests.postgres import cluster
 from tests.server import OWNER_KEY, Server
 
@@ -47,10 +50,12 @@ def build(tmp_path_factory):
     pip.write_text("[global]\ncert = /etc/host.crt\n")
     authorities = ssl.get_default_verify_paths().cafile
 
-    def build(tag, models=None, **arguments):
+    def build(tag, models=None, *, also_unused="", **arguments):
         context = tmp_path_factory.mktemp("context")
         unwanted = shutil.ignore_patterns(".git", ".venv*", "data", "models")
         shutil.copytree(ROOT, context, ignore=unwanted, dirs_exist_ok=True)
+        with (context / "deploy/slim/unused.txt").open("a") as unused:
+            unused.write(also_unused)
         if models:
             shutil.copytree(models, context / "models")
         arguments |= {"BASE": BASE, "FACECCA_OFFLINE": 1}
@@ -213,6 +218,75 @@ def test_it_serves_within_512_mb(image, tmp_path):
     assert peak <= 512
 
 
+@pytest.fixture(scope="module")
+def server(image, tmp_path_factory):
+    """One container that knows p1 to p3. Its volume has photos/p11 to p13, of other people."""
+    with container(image, tmp_path_factory.mktemp("features") / "volume") as server:
+        enrol_people(server, 3)
+        for person in (11, 12, 13):
+            (folder := server.data / f"photos/p{person}").mkdir(parents=True)
+            for number in range(1, 6):
+                photo(person, number).save(folder / f"{number}.jpg")
+        yield server
+
+
+@pytest.mark.parametrize("format", ["AVIF", "HEIF", "PNG", "WEBP"])
+def test_feature_photo_formats(server, format):
+    pillow_heif.register_heif_opener()
+    assert names(server, encode(photo(2, 6), format)) == ["p2"]
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"), [("mp4", "libx264"), ("mov", "libx265"), ("webm", "libvpx-vp9")]
+)
+def test_feature_clips(server, format, codec):
+    video = clip(stay(2, seconds=2), format, codec, fps=FPS)
+    answer = server.http.post("/visits", files={"video": video}).raise_for_status().json()
+    assert [visit["label"] for visit in answer["visits"]] == ["p2"]
+
+
+def test_feature_liveness(server):
+    def reason(picture):
+        return server.identify(encode(picture), liveness=True).json()["faces"][0]["reason"]
+
+    assert reason(held_up("hopper")) == "spoof"
+    assert reason(portrait("hopper")) == "unknown"
+
+
+def test_feature_watch(server):
+    (server.data / "door.mp4").write_bytes(clip(stay(2, seconds=2), fps=FPS))
+    lines = server.run("facecca", "watch", "/data/door.mp4", "--json").splitlines()
+    assert [json.loads(line)["label"] for line in lines] == ["p2", "p2"]  # arrives, then leaves
+
+
+def test_feature_group(server):
+    server.run("facecca", "group", "/data/photos", "--out=/data/groups")
+    assert len(list((server.data / "groups").rglob("*.jpg"))) == 3  # a contact sheet each
+
+
+def test_feature_workbooks(server):
+    workbook = openpyxl.Workbook()
+    for row in [("label", "photo"), *(("p11", f"photos/p11/{n}.jpg") for n in range(1, 6))]:
+        workbook.active.append(row)
+    workbook.save(server.data / "staff.xlsx")
+    server.run("facecca", "enroll", "/data/staff.xlsx")
+    assert names(server, encode(photo(11, 6))) == ["p11"]
+
+
+@pytest.mark.parametrize("engine", ["deep", "classic", "paper"])
+def test_feature_evaluate(server, engine):
+    assert "%" in server.run("facecca", "evaluate", "/data/photos", f"--engine={engine}")
+
+
+def test_the_licences_of_removed_files_stay(server):
+    assert list(server.root.glob("opt/facecca/lib/*/site-packages/other-licences/scipy/*/LICENSE*"))
+
+
+def test_feature_pages(server):
+    for path in ("/", "/docs", "/openapi.json", "/metrics"):
+        server.http.get(path, follow_redirects=True).raise_for_status()
+
+
 def test_a_replica_can_restore(image, tmp_path):
     with cluster() as postgres:
         settings = {"database_url": postgres.new_database(), "api_key": OWNER_KEY}
@@ -234,3 +308,9 @@ def test_a_build_without_networks_must_be_asked_for(build, tmp_path):
         assert server.http.get("/health").json()["engine"] == "classic"
         enrol_people(server, 3)
         assert names(server, encode(photo(2, 6))) == ["p2"]
+
+
+def test_the_build_fails_if_something_needed_is_removed(build):
+    """Only `facecca calibrate` would miss this one, by way of an import inside a function."""
+    with pytest.raises(AssertionError, match=r"No module named 'scipy\.spatial"):
+        build("localhost/facecca-broken", also_unused="scipy/spatial", NETWORKS="none")
