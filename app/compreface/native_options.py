@@ -21,6 +21,7 @@ NATIVE_OPTIONS = {
     "any_angle": "Use the native API.",
     "create": "Use the native API.",
     "side": "Use `POST /preview`.",
+    "skip_stored": "Use the native API.",
     "detect": "Use `detect_faces`.",
     "liveness": 'Use a key made with `"liveness": true`.',
     "top": "Use `prediction_count`.",

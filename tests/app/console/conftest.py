@@ -1,7 +1,9 @@
 import shutil
+from contextlib import suppress
 
 import pytest
 from PIL import Image, ImageOps
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect, sync_playwright
 
 from tests.app.console.driver import ON_CAMERA, Console
@@ -44,8 +46,11 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens the console: `visit(server, key, screen)`. Any fault in the page fails the test."""
+def visit(browser, gallery):
+    """Opens the console: `visit(server, key, screen)`. Any fault in the page fails the test.
+
+    It asks for `gallery` so as to end first, since a page reloads when its key stops working.
+    """
     consoles = []
 
     def visit(server, key=None, screen=None, **device):
@@ -60,9 +65,13 @@ def visit(browser):
         return console
 
     yield visit
+    faults = [fault for console in consoles for fault in console.faults]
     for console in consoles:
+        for page in console.page.context.pages:  # closing a page as it loads can hang Chromium
+            with suppress(PlaywrightError):
+                page.goto("about:blank", timeout=5000)
         console.page.context.close()
-    assert [fault for console in consoles for fault in console.faults] == []
+    assert faults == []
 
 
 @pytest.fixture
