@@ -97,6 +97,7 @@ def test_a_person_is_found_renamed_and_deleted_by_keyboard_alone(console, tenant
     keyboard.type("Grace\n")
     console.expect_heading("Grace")
     enter("button", "Delete")
+    expect(console.dialog).to_be_visible()  # once the server has said what would be erased
     keyboard.press("Escape")
     # Its button is busy until the dialog has left the page, a moment after it is hidden.
     expect(console.page.locator("dialog")).to_have_count(0)
