@@ -13,7 +13,7 @@ from app.service.results import (
 )
 from app.service.state.snapshot import Snapshot
 from model.box import Box
-from model.detection.selection import MIN_AREA_RATIO
+from model.detection.selection import has_dominant_face
 from model.errors import UnusablePhoto
 from model.face import Face
 from model.recognition.person import Person
@@ -60,8 +60,7 @@ def identify(
 
 def subject_or_all(faces: list[Face]) -> list[Face]:
     """A photo's clearly dominant face, or all its faces if it has none. They are largest first."""
-    dominant = len(faces) > 1 and faces[0].box.area >= MIN_AREA_RATIO * faces[1].box.area
-    return faces[:1] if dominant else faces
+    return faces[:1] if has_dominant_face([face.box for face in faces]) else faces
 
 
 def portrait_and_rest(faces: list[Face], others: list[Face]) -> tuple[list[Face], list[Face]]:

@@ -1,13 +1,20 @@
 """Chooses, among a picture's detections, those that the caller means."""
 
 import math
+from collections.abc import Sequence
 
+from model.box import Box
 from model.detection.detector import Detection
 from model.detection.search import smallest_face
 from model.errors import TooManyFaces, UnusablePhoto
 from model.options import DetectOptions
 
 MIN_AREA_RATIO = 3.0  # to any other face, for `auto` to take a face as the picture's subject
+
+
+def has_dominant_face(faces: Sequence[Box | Detection]) -> bool:
+    """Whether there are several faces, largest first, and the first is clearly the subject."""
+    return len(faces) > 1 and faces[0].area >= MIN_AREA_RATIO * faces[1].area
 
 
 def within_limit(
@@ -22,7 +29,7 @@ def within_limit(
         return [each for each in found if each in nearest]
     if (
         choice == "largest"
-        or (choice == "auto" and found[0].area >= MIN_AREA_RATIO * found[1].area)
+        or (choice == "auto" and has_dominant_face(found))
         or (isinstance(choice, int) and choice < limit)
         or (choice is None and options.limit and options.limit <= limit)
     ):
@@ -59,7 +66,7 @@ def select(
         return [min(found, key=lambda each: _off_centre(each, size))]
     if choice == "largest" or len(found) == 1:
         return found[:1]
-    if choice == "auto" and boxes[0].area >= MIN_AREA_RATIO * boxes[1].area:
+    if choice == "auto" and has_dominant_face(boxes):
         return found[:1]
     remedy = "Crop it to one."
     if choice == "auto":
