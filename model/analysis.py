@@ -3,6 +3,7 @@
 bytes → picture → detections → aligned crops → faces
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -23,6 +24,8 @@ from model.views.quality import NOT_A_FACE, is_cut_off
 
 DEFAULT_OPTIONS, DEFAULT_LIMITS = DetectOptions(), PictureLimits()
 
+Describer = Callable[[Detection], Face]
+
 
 class Analyser(NamedTuple):
     """An engine, and the limits on the pictures that it is given."""
@@ -36,32 +39,8 @@ class Analyser(NamedTuple):
         """Find and describe the faces that the options select, largest first."""
         with stage("find"):
             picture = Picture(image, self.limits, options.min_face)
-
-        # Cached, because a face that shows which way up the picture is may then be selected.
-        @cache
-        def face_at(detection: Detection) -> Face:
-            return self.describe(picture, detection, options, to_enrol=to_enrol)
-
-        def quality(detection: Detection) -> float:
-            return face_at(detection).quality.score
-
-        @cache
-        def detect(scale: float, degrees: int) -> list[Detection]:
-            return self.detect(picture, options, scale, degrees)
-
-        scale = search.search_scale(self.engine.detector, picture.size, options.min_face)
-        if not options.detect:
-            found = detect(scale, 0)
-        elif options.any_angle:
-            found = turns.at_any_angle(partial(detect, scale), quality)
-            found = within_limit(found, picture.size, options, self.limits.faces)
-        else:
-            found = turns.right_way_up(
-                detect, quality, scale, search.coarse_scale(picture.size, scale)
-            )
-        if picture.missing and not found:  # its face may have been in the missing part
-            raise CutShort
-        return [face_at(each) for each in select(found, picture.size, options)]
+        face_at = self.describer(picture, options, to_enrol=to_enrol)
+        return [face_at(each) for each in self.find(picture, options, face_at)]
 
     def one_face(self, image: bytes, options: DetectOptions, *, to_enrol: bool = False) -> Face:
         """The face that the options select, or else the picture's clear subject."""
@@ -70,6 +49,37 @@ class Analyser(NamedTuple):
             image, replace(options, face=choice, required=True), to_enrol=to_enrol
         )
         return face
+
+    def describer(
+        self, picture: Picture, options: DetectOptions, *, to_enrol: bool = False
+    ) -> Describer:
+        """`describe` for one picture. It is cached, because `find` may describe a face too."""
+        return cache(partial(self.describe, picture, options=options, to_enrol=to_enrol))
+
+    def find(
+        self, picture: Picture, options: DetectOptions, face_at: Describer, *, upright: bool = False
+    ) -> list[Detection]:
+        """The detections that the options select, largest first.
+
+        A picture that is known to be `upright`, as a camera's frame is, is not tried turned.
+        """
+
+        def quality(detection: Detection) -> float:
+            return face_at(detection).quality.score
+
+        detect = cache(partial(self.detect, picture, options))
+        scale = search.search_scale(self.engine.detector, picture.size, options.min_face)
+        if options.detect and options.any_angle:
+            found = turns.at_any_angle(partial(detect, scale), quality)
+            found = within_limit(found, picture.size, options, self.limits.faces)
+        elif options.detect and not upright:
+            coarse = search.coarse_scale(picture.size, scale)
+            found = turns.right_way_up(detect, quality, scale, coarse)
+        else:
+            found = detect(scale, 0)
+        if picture.missing and not found:  # its face may have been in the missing part
+            raise CutShort
+        return select(found, picture.size, options)
 
     def detect(
         self, picture: Picture, options: DetectOptions, scale: float, degrees: int = 0

@@ -6,13 +6,10 @@ few seconds, and nothing of it is kept.
 """
 
 import math
-from functools import cache, partial
 from itertools import count
 
-from model.analysis import Analyser
-from model.detection import search
+from model.analysis import Analyser, Describer
 from model.detection.detector import Detection
-from model.detection.selection import select
 from model.errors import UnusablePhoto
 from model.imaging.picture import Picture
 from model.options import DetectOptions
@@ -23,7 +20,6 @@ from model.tracking.motion import Position, pair
 from model.tracking.results import TrackedFace, TrackEvent, VisitVerdict
 from model.tracking.track import MIN_FACES_TO_REFUSE, Track
 from model.tracking.verdict import Judge
-from model.turns import at_any_angle
 
 MAX_GAP_SECONDS = 5.0  # a face that comes back within this time continues its visit
 MAX_TRACKS = 256  # bounds the memory, even if the frames' clock stands still
@@ -51,12 +47,16 @@ class Tracker:
 
     def see(self, picture: Picture, time: float) -> list[TrackedFace]:
         """Take the next frame, and return its faces, largest first."""
-        detections = self._detect(picture)
+        face_at = self._analyser.describer(picture, self._options)
+        try:
+            detections = self._analyser.find(picture, self._options, face_at, upright=True)
+        except UnusablePhoto:  # this frame lacks the face that was asked for
+            detections = []
         if 0 < self._time - time <= MAX_GAP_SECONDS:  # a larger step back ends every visit
             time = self._time
         self._time = time
         self.wait(time)
-        tracks = self._follow(picture, detections, time)
+        tracks = self._follow(picture, detections, face_at, time)
         with stage("match"):
             tracks = [self._update(track) for track in tracks]
         faces = zip(tracks, detections, strict=True)
@@ -87,22 +87,9 @@ class Tracker:
             if named and self._judge.match(track.evidence.best).person != named:
                 self._end(track)
 
-    def _detect(self, picture: Picture) -> list[Detection]:
-        options = self._options
-        scale = search.search_scale(self._analyser.engine.detector, picture.size, options.min_face)
-        detect = partial(self._analyser.detect, picture, options, scale)
-
-        @cache
-        def quality(detection: Detection) -> float:
-            return self._analyser.describe(picture, detection, options).quality.score
-
-        found = at_any_angle(detect, quality) if options.any_angle and options.detect else detect(0)
-        try:
-            return select(found, picture.size, options)
-        except UnusablePhoto:  # this frame lacks the face that was asked for
-            return []
-
-    def _follow(self, picture: Picture, detections: list[Detection], time: float) -> list[Track]:
+    def _follow(
+        self, picture: Picture, detections: list[Detection], face_at: Describer, time: float
+    ) -> list[Track]:
         """Return each detection's track, which is a new one unless the face continues another."""
         earlier = self._tracks.copy()
         found = [Position.of(detection, time) for detection in detections]
@@ -115,7 +102,7 @@ class Tracker:
             if track and not track.needs_embedding(pixels, time):
                 track.follow(position)
             else:
-                face = self._analyser.describe(picture, detection, self._options)
+                face = face_at(detection)
                 if not track or not track.offer(position, face, pixels, self._judge):
                     displaced = track.visit if track else None
                     track = Track(next(self._numbers), found[index], face, pixels)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from model.analysis import Analyser
+from model.analysis import DEFAULT_OPTIONS, Analyser
 from model.face import Face
 from model.imaging.picture import Picture
 from model.options import DetectOptions
@@ -18,7 +18,7 @@ from model.tracking.tracker import Tracker
 from model.tracking.verdict import Judge
 from model.views.liveness import Liveness
 from tests.engines import engine, face, subject
-from tests.faces import photo
+from tests.faces import encode, photo
 
 STRANGER, OTHER_STRANGER, LOOK_ALIKE = 22, 21, 38
 LIVE, SPOOF = Liveness(0.99, None), Liveness(0.01, "spoof")
@@ -44,16 +44,17 @@ def stay(person, frames, **options):
 class Camera:
     """Gives a tracker five frames a second. `liveness` is what the next frames' faces get."""
 
-    def __init__(self, name="deep", **options):
+    def __init__(self, name="deep", options=DEFAULT_OPTIONS, patient=False):
         self.time, self.events, self.faces, self.liveness, self.embedded = 0, [], [], None, 0
-        self._analyser = Analyser(engine(name))
-        self.engine, self.detect = self._analyser.engine, self._analyser.detect
-        rate = self.engine.default_rate
-        self.tracker = Tracker(self, DetectOptions(), recogniser(name), rate, **options)
+        camera = self
 
-    def describe(self, *arguments):
-        self.embedded += 1
-        return replace(self._analyser.describe(*arguments), liveness=self.liveness)
+        class Spy(Analyser):
+            def describe(self, *arguments, **keywords):
+                camera.embedded += 1
+                return replace(super().describe(*arguments, **keywords), liveness=camera.liveness)
+
+        self.analyser, rate = Spy(engine(name)), engine(name).default_rate
+        self.tracker = Tracker(self.analyser, options, recogniser(name), rate, patient=patient)
 
     def show(self, frames, liveness=None, step=0.2):
         self.liveness = liveness
@@ -147,6 +148,14 @@ def test_a_moment_in_which_a_face_looks_like_another_is_no_visit():
 def test_a_face_that_does_not_change_is_embedded_once_a_second():
     camera = Camera().show([frame((1, 4))] * 22)
     assert camera.embedded == 2 + 4
+
+
+def test_a_face_at_any_angle_is_embedded_no_more_often_than_in_a_photo():
+    options, turned = DetectOptions(any_angle=True), photo(1, 4).rotate(90, expand=True)
+    still, camera = Camera(), Camera(options=options)
+    still.analyser.analyse(encode(turned, "PNG"), options)
+    assert camera.show([Picture.of_pixels(np.asarray(turned))]).visits() == ["1"]
+    assert camera.embedded == still.embedded
 
 
 def test_a_visit_ends_when_time_passes_with_no_frames():
