@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.resources import MEGABYTE, decoding_share, memory_limit
-from model.imaging.video_limits import VideoLimits
+from model.imaging.video.limits import VideoLimits
 from model.networks.names import NetworkChoice, parse_network_choice
 from model.options import CPU, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
 

@@ -18,7 +18,7 @@ from model.imaging.picture import Picture
 from model.timing import stage
 
 if TYPE_CHECKING:
-    from model.imaging.video import Clip, Frame
+    from model.imaging.video.clip import Clip, Frame
 
 IMAGES_FPS = 5.0
 STEP_SECONDS = 0.1
@@ -86,7 +86,9 @@ class ClipReader:
                     ended = await self._decode(clip)
 
     def _open(self, video: bytes) -> "Clip":
-        from model.imaging.video import Clip  # FFmpeg takes 15 MB, which many servers never need
+        from model.imaging.video.clip import (
+            Clip,  # FFmpeg takes 15 MB, which many servers never need
+        )
 
         return Clip(video, self._limits, self._fps)
 

@@ -8,7 +8,7 @@ from typing import Protocol
 import av
 from PIL import Image
 
-from model.imaging.video_frame import upright_pixels
+from model.imaging.video.frame import upright_pixels
 
 JPEG_QUALITY = 92
 

@@ -13,7 +13,7 @@ from app.cli.failure import Failure
 from app.cli.watch.frames import Frame, upright
 from app.cli.watch.outage import notice
 from app.terminal import counted
-from model.imaging.video_timeline import DEFAULT_FPS
+from model.imaging.video.timeline import DEFAULT_FPS
 
 
 class Recording:

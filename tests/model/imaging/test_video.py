@@ -8,8 +8,8 @@ import pytest
 
 from app.resources import MIN_DECODING_BYTES
 from model.errors import BadVideo, VideoTooLarge
-from model.imaging.video import Clip
-from model.imaging.video_limits import VideoLimits
+from model.imaging.video.clip import Clip
+from model.imaging.video.limits import VideoLimits
 from tests.clips import clip, joined
 from tests.faces import portrait
 

@@ -12,11 +12,11 @@ from av.video.stream import VideoStream
 
 from model.arrays import Pixels
 from model.errors import VideoTooLarge
-from model.imaging.video_container import FRAMES_KEPT, damaged, open_video
-from model.imaging.video_ending import is_whole
-from model.imaging.video_frame import upright_pixels
-from model.imaging.video_limits import VideoLimits
-from model.imaging.video_timeline import Timeline, packets
+from model.imaging.video.container import FRAMES_KEPT, damaged, open_video
+from model.imaging.video.ending import is_whole
+from model.imaging.video.frame import upright_pixels
+from model.imaging.video.limits import VideoLimits
+from model.imaging.video.timeline import Timeline, packets
 
 FULL_HD_PIXELS = 1920 * 1088  # any clip may grow to this midway, as a browser's recording does
 PADDING = 1.1  # decoders count a frame's pixels with its sides rounded up

@@ -8,8 +8,8 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from model.errors import VideoTooLarge
-from model.imaging.video_container import damaged
-from model.imaging.video_limits import VideoLimits
+from model.imaging.video.container import damaged
+from model.imaging.video.limits import VideoLimits
 
 DEFAULT_FPS = 25.0  # for a clip whose frames have no times, as players assume
 MAX_MEAN_FPS = 120  # with the limit on seconds, this limits the frames

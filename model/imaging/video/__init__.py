@@ -1,0 +1,1 @@
+"""Decodes uploaded clips. Start reading at `clip.py`."""
