@@ -1,6 +1,7 @@
 """Compares a face with those of earlier frames: cheaply by its pixels, or properly by its view."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +15,22 @@ THUMBNAIL_SIDE = 24
 MIN_UNCHANGED_CORRELATION = 0.9
 
 
-def thumbnail(picture: Picture, detection: Detection) -> Array:
-    """The face's grey pixels as a unit vector, which is enough to notice that it has changed."""
-    scale = THUMBNAIL_SIDE / detection.longer_side
-    x, y = THUMBNAIL_SIDE / 2 - scale * detection.corners.mean(axis=0)
-    pixels = picture.warped(np.array([[scale, 0, x], [0, scale, y]]), THUMBNAIL_SIDE)
-    grey = pixels.mean(axis=2, dtype=np.float32).ravel()
-    return unit(grey - grey.mean())
+class Thumbnail(NamedTuple):
+    """A face's grey pixels as a unit vector, which is enough to notice that it has changed."""
 
+    time: float
+    pixels: Array
 
-def is_unchanged(thumbnail: Array, earlier: Array) -> bool:
-    return bool(thumbnail @ earlier >= MIN_UNCHANGED_CORRELATION)
+    @classmethod
+    def of(cls, picture: Picture, detection: Detection, time: float) -> "Thumbnail":
+        scale = THUMBNAIL_SIDE / detection.longer_side
+        x, y = THUMBNAIL_SIDE / 2 - scale * detection.corners.mean(axis=0)
+        pixels = picture.warped(np.array([[scale, 0, x], [0, scale, y]]), THUMBNAIL_SIDE)
+        grey = pixels.mean(axis=2, dtype=np.float32).ravel()
+        return cls(time, unit(grey - grey.mean()))
+
+    def differs_from(self, other: "Thumbnail") -> bool:
+        return bool(self.pixels @ other.pixels < MIN_UNCHANGED_CORRELATION)
 
 
 def chance_of_likeness(view: View, face: Face, others: Sequence[Face]) -> float:

@@ -1,14 +1,14 @@
 """One visit while it lasts: where its face is, what it has shown, and when to decide."""
 
+from collections import Counter
 from typing import Literal
 
-from model.arrays import Array
 from model.face import Face
-from model.tracking.appearance import chance_of_likeness, is_unchanged
-from model.tracking.evidence import Evidence, merit, passes_liveness
+from model.tracking.appearance import Thumbnail, chance_of_likeness
 from model.tracking.motion import Position
+from model.tracking.pool import FacePool, merit
 from model.tracking.results import TrackEvent, VisitVerdict
-from model.tracking.verdict import Judge
+from model.tracking.verdict import VisitMatcher
 from model.views.quality import MIN_SOUND_WIDTH
 
 # How alike faces must be, as the share of strangers who would be as alike.
@@ -16,38 +16,43 @@ SAME_PERSON_CHANCE = 1e-4  # to count as one person
 PLAUSIBLE_CHANCE = 1e-2  # the same, where a face is in the right place but is poor
 
 # Seconds between two embeddings of a face whose pixels have hardly changed.
-EAGER_INTERVAL, POOR_INTERVAL, SETTLED_INTERVAL = 0.15, 0.35, 0.95
+EAGER_INTERVAL = 0.15  # while a verdict is near, or needs confirming
+POOR_INTERVAL = 0.35  # until the visit shows a good face
+SETTLED_INTERVAL = 0.95  # once more faces are unlikely to change the verdict
+
 RETEST_SECONDS = 0.9  # between two tests, unless the best faces have doubled in number
 MIN_FACES_TO_NAME, MIN_FACES_TO_REFUSE = 2, 3  # while the visit lasts
-# Seconds to wait for a name: for a clear stranger or a spoof, from the first sound face; for one
-# who resembles somebody, likewise; and for anyone else, from the start.
-STRANGER_WAIT, RESEMBLANCE_WAIT, LONGEST_WAIT = 2.0, 10.0, 30.0
+
+# Seconds to wait for a name, before a verdict without one is announced.
+STRANGER_WAIT = 2.0  # from the first good face, for a clear stranger or a spoof
+RESEMBLANCE_WAIT = 10.0  # from the first good face, for someone who resembles an enrolled person
+LONGEST_WAIT = 30.0  # from the visit's start, for anyone
 
 
 class Track:
-    def __init__(self, visit: int, position: Position, face: Face, thumbnail: Array) -> None:
+    def __init__(self, visit: int, position: Position, face: Face, thumbnail: Thumbnail) -> None:
         self.visit, self.position = visit, position
         self.displaced: int | None = None
         """The visit in whose place this one began, if any."""
         self.start = self.end = position.time
         self.frames = 1
-        self.evidence = Evidence()
+        self.pool = FacePool()
         self.verdict = VisitVerdict()
         """The latest verdict. Once `decided`, it is the one that was announced."""
         self.decided = False
         self.confirmed = True
         """False while the face in a named person's place cannot be seen to be theirs."""
         self.best_face = face
-        self._thumbnail, self._embedded = thumbnail, position.time
-        self._tests = {True: 0, False: 0}  # so far, on poor faces and on sound ones
+        self.last_embedded = thumbnail
+        self._tests: Counter[str] = Counter()  # how many were of "poor" faces, and of "good" ones
         self._tested: list[Face] = []
         self._test_time = position.time
         self._has_resembled = False
-        self.evidence.add(position.time, face)
+        self.pool.add(position.time, face)
 
-    def needs_embedding(self, thumbnail: Array, time: float) -> bool:
+    def needs_embedding(self, thumbnail: Thumbnail) -> bool:
         """Whether a frame could add something, or could show somebody else."""
-        since = self.evidence.sound_since
+        time, since = thumbnail.time, self.pool.good_since
         settled = self.decided or (since is not None and time - since > STRANGER_WAIT)
         if self.best_face.liveness or not self.confirmed:
             interval = EAGER_INTERVAL
@@ -55,8 +60,8 @@ class Track:
             interval = SETTLED_INTERVAL
         else:
             interval = POOR_INTERVAL if since is None else EAGER_INTERVAL
-        changed = not is_unchanged(thumbnail, self._thumbnail)
-        return changed or abs(time - self._embedded) >= interval
+        last = self.last_embedded
+        return thumbnail.differs_from(last) or abs(time - last.time) >= interval
 
     def follow(self, position: Position) -> None:
         """Take a frame in which the face is not embedded."""
@@ -65,68 +70,72 @@ class Track:
             self.end = max(self.end, position.time)
             self.frames += 1
 
-    def offer(self, position: Position, face: Face, thumbnail: Array, judge: Judge) -> bool:
+    def offer(
+        self, position: Position, face: Face, thumbnail: Thumbnail, matcher: VisitMatcher
+    ) -> bool:
         """Take a face that is in the right place, unless it is somebody else's."""
-        chance, references = self._chance(face, judge), self.evidence.references
-        sound = not face.quality.poor and not all(each.quality.poor for each in references)
-        alike = chance <= (SAME_PERSON_CHANCE if sound else PLAUSIBLE_CHANCE)
+        chance, references = self._chance(face, matcher), self.pool.references
+        both_good = not face.quality.poor and _has_good_face(references)
+        alike = chance <= (SAME_PERSON_CHANCE if both_good else PLAUSIBLE_CHANCE)
         if not alike and _shows_identity(face) and any(map(_shows_identity, references)):
             return False
-        if named := self.verdict.person:
-            if judge.match([face]).person not in (None, named):  # such as an enrolled relative
+        if self.verdict.person:
+            if self._is_someone_else(face, matcher):
                 return False
-            self.confirmed = alike and passes_liveness(face)
-        self._thumbnail, self._embedded = thumbnail, position.time
+            self.confirmed = alike and not face.liveness_failure
+        self.last_embedded = thumbnail
         if self.confirmed:
             self._add(position.time, face)
         self.follow(position)
         return True
 
-    def is_continued_by(self, later: "Track", judge: Judge) -> bool:
+    def is_continued_by(self, later: "Track", matcher: VisitMatcher) -> bool:
         """Whether a track that began after this one was last seen shows the same person."""
         if self.position.time >= later.start:
             return False
         if self.verdict.person and later.verdict.person:
             return self.verdict.person == later.verdict.person
-        face = later.evidence.recent[-1].face
-        if self.verdict.person and (
-            not passes_liveness(face)
-            or judge.match([face]).person not in (None, self.verdict.person)
-        ):
+        face = later.pool.recent[-1].face
+        if self.verdict.person and (face.liveness_failure or self._is_someone_else(face, matcher)):
             return False
-        return self._chance(face, judge) <= SAME_PERSON_CHANCE
+        return self._chance(face, matcher) <= SAME_PERSON_CHANCE
 
     def absorb(self, later: "Track") -> None:
-        for time, face in later.evidence.recent:
+        """Take over the faces and the position of a track that continues this one."""
+        for time, face in later.pool.recent:
             self._add(time, face)
         self.position, self.end, self.confirmed = later.position, later.end, True
-        self._thumbnail, self._embedded = later._thumbnail, later._embedded
+        self.last_embedded = later.last_embedded
         self.frames += later.frames
 
-    def test(self, judge: Judge, *, last: bool = False) -> VisitVerdict | None:
-        """Judge the visit anew, if it has shown enough since the previous test."""
-        best, time = self.evidence.best, self._embedded
-        poor = not best or best[0].quality.poor
-        if not last:
-            was_poor = not self._tested or self._tested[0].quality.poor
-            improved = len(best) >= 2 * len(self._tested) or (was_poor and not poor)
-            awaits_liveness = self.verdict.reason == "too_brief"
-            due = improved or awaits_liveness or abs(time - self._test_time) >= RETEST_SECONDS
-            if not due or len(self.evidence.recent) < MIN_FACES_TO_NAME:
-                return None
-        self._tests[poor] += best != self._tested
-        self._tested, self._test_time = best, time
-        if not poor and judge.match(best).score >= judge.resemblance:
-            self._has_resembled = True
-        return judge.verdict(self.evidence, max(self._tests[poor], 1))
+    def is_due_for_test(self) -> bool:
+        """Whether the visit has shown enough since its previous test."""
+        best, tested = self.pool.best, self._tested
+        return len(self.pool.recent) >= MIN_FACES_TO_NAME and (
+            len(best) >= 2 * len(tested)
+            or (_has_good_face(best) and not _has_good_face(tested))
+            or self.verdict.reason == "too_brief"
+            or abs(self.last_embedded.time - self._test_time) >= RETEST_SECONDS
+        )
+
+    def test(self, matcher: VisitMatcher) -> VisitVerdict:
+        """Work out a verdict from the best faces. Testing the same ones again does not count."""
+        best = self.pool.best
+        kind = "good" if _has_good_face(best) else "poor"
+        if best != self._tested:
+            self._tests[kind] += 1
+        self._tested, self._test_time = best, self.last_embedded.time
+        verdict, resembles = matcher.assess(self.pool, max(self._tests[kind], 1))
+        self._has_resembled |= resembles and kind == "good"
+        return verdict
 
     def has_waited_enough(self) -> bool:
         """Whether to announce a verdict that has no name."""
         if self.end - self.start >= LONGEST_WAIT:
             return True
-        since = self.evidence.sound_since
-        sound = sum(not each.face.quality.poor for each in self.evidence.recent)
-        if since is None or sound < MIN_FACES_TO_REFUSE:
+        since = self.pool.good_since
+        good = sum(not each.face.quality.poor for each in self.pool.recent)
+        if since is None or good < MIN_FACES_TO_REFUSE:
             return False
         if self.verdict.reason == "spoof":
             return self.end - since >= STRANGER_WAIT
@@ -138,18 +147,26 @@ class Track:
         """Go on as a new visit, because the verdict that was announced no longer holds."""
         self.visit, self.start, self.frames = visit, self.end, 1
         self.verdict, self.decided, self.confirmed = VisitVerdict(), False, True
-        self.best_face = self.evidence.recent[-1].face
+        self.best_face = self.pool.recent[-1].face
 
     def event(self, kind: Literal["arrived", "left"]) -> TrackEvent:
         box = self.best_face.box
         return TrackEvent(kind, self.visit, self.verdict, self.start, self.end, self.frames, box)
 
     def _add(self, time: float, face: Face) -> None:
-        self.evidence.add(time, face)
+        self.pool.add(time, face)
         self.best_face = max(self.best_face, face, key=merit)
 
-    def _chance(self, face: Face, judge: Judge) -> float:
-        return chance_of_likeness(judge.recogniser.engine.views[0], face, self.evidence.references)
+    def _is_someone_else(self, face: Face, matcher: VisitMatcher) -> bool:
+        """Whether a face gets another name than the visit's, as an enrolled relative's would."""
+        return matcher.match([face]).person not in (None, self.verdict.person)
+
+    def _chance(self, face: Face, matcher: VisitMatcher) -> float:
+        return chance_of_likeness(matcher.recogniser.engine.views[0], face, self.pool.references)
+
+
+def _has_good_face(faces: list[Face]) -> bool:
+    return not all(face.quality.poor for face in faces)
 
 
 def _shows_identity(face: Face) -> bool:

@@ -15,18 +15,18 @@ from model.imaging.picture import Picture
 from model.options import DetectOptions
 from model.recognition.recogniser import Recogniser
 from model.timing import stage
-from model.tracking.appearance import thumbnail
+from model.tracking.appearance import Thumbnail
 from model.tracking.motion import Position, pair
 from model.tracking.results import TrackedFace, TrackEvent, VisitVerdict
 from model.tracking.track import MIN_FACES_TO_REFUSE, Track
-from model.tracking.verdict import Judge
+from model.tracking.verdict import VisitMatcher
 
 MAX_GAP_SECONDS = 5.0  # a face that comes back within this time continues its visit
 MAX_TRACKS = 256  # bounds the memory, even if the frames' clock stands still
 
 
 class Tracker:
-    """It belongs to one camera, and to one thread at a time."""
+    """Follows one camera. Only one thread may use it at a time."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Tracker:
     ) -> None:
         """A `patient` tracker waits for a name until a visit ends, which suits a recording."""
         self._analyser, self._options, self._rate = analyser, options, rate
-        self._judge, self._patient = Judge(recogniser, rate), patient
+        self._matcher, self._patient = VisitMatcher(recogniser, rate), patient
         self._tracks: list[Track] = []
         self._time = -math.inf
         self._numbers = count(1)
@@ -60,7 +60,7 @@ class Tracker:
         with stage("match"):
             tracks = [self._update(track) for track in tracks]
         faces = zip(tracks, detections, strict=True)
-        return [_shown(track, detection, picture) for track, detection in faces]
+        return [_tracked_face(track, detection, picture) for track, detection in faces]
 
     def wait(self, time: float) -> None:
         """End the visits whose faces have been gone too long by this time."""
@@ -79,12 +79,12 @@ class Tracker:
 
     def use(self, recogniser: Recogniser) -> None:
         """Go on with a retrained model. A name that it no longer gives ends its visit."""
-        if recogniser is self._judge.recogniser:
+        if recogniser is self._matcher.recogniser:
             return
-        self._judge = Judge(recogniser, self._rate)
+        self._matcher = VisitMatcher(recogniser, self._rate)
         for track in self._tracks.copy():
             named = track.verdict.person
-            if named and self._judge.match(track.evidence.best).person != named:
+            if named and self._matcher.match(track.pool.best).person != named:
                 self._end(track)
 
     def _follow(
@@ -98,68 +98,70 @@ class Tracker:
         for index, detection in enumerate(detections):
             track = earlier[pairs[index]] if index in pairs else None
             position = Position.of(detection, time, track.position if track else None)
-            pixels = thumbnail(picture, detection)
-            if track and not track.needs_embedding(pixels, time):
+            thumbnail = Thumbnail.of(picture, detection, time)
+            if track and not track.needs_embedding(thumbnail):
                 track.follow(position)
             else:
                 face = face_at(detection)
-                if not track or not track.offer(position, face, pixels, self._judge):
+                if not track or not track.offer(position, face, thumbnail, self._matcher):
                     displaced = track.visit if track else None
-                    track = Track(next(self._numbers), found[index], face, pixels)
+                    track = Track(next(self._numbers), found[index], face, thumbnail)
                     track.displaced = displaced
                     self._tracks.append(track)
             tracks.append(track)
         return tracks
 
     def _update(self, track: Track) -> Track:
-        """Judge a track that is in view. Return it, or the earlier one that it continues."""
+        """Test a track that is in view. Return it, or the earlier one that it continues."""
         if track.verdict.person:
             return track
-        verdict = track.test(self._judge)
-        if verdict and verdict.person and track.decided:
+        verdict = track.test(self._matcher) if track.is_due_for_test() else track.verdict
+        if verdict.person and track.decided:  # announced without a name, and recognised since
             self._events.append(track.event("left"))
             track.restart(next(self._numbers))
         if track.decided:
             return track
-        track.verdict = verdict or track.verdict
+        track.verdict = verdict
         for earlier in self._tracks:
-            if earlier.is_continued_by(track, self._judge):
+            if earlier.is_continued_by(track, self._matcher):
                 earlier.absorb(track)
                 self._tracks.remove(track)
                 return self._update(earlier)
-        if track.verdict.person or (not self._patient and track.has_waited_enough()):
+        if verdict.person:
+            self._announce(track)
+        elif not self._patient and track.has_waited_enough():
+            track.verdict = track.test(self._matcher)  # with the faces since its last test
             self._announce(track)
         return track
 
     def _end(self, track: Track) -> None:
         self._tracks.remove(track)
         if not track.decided:
+            track.verdict = track.test(self._matcher)
             if self._is_spurious(track):
                 return
             self._announce(track)
         self._events.append(track.event("left"))
 
     def _is_spurious(self, track: Track) -> bool:
-        """Whether a track is one poor detection of nobody, or a face that was briefly hidden."""
+        """Whether a track is one poor, unnamed detection, or another's face briefly hidden."""
         if track.frames == 1 and track.best_face.quality.poor:
-            return not self._judge.verdict(track.evidence, test=1).person
+            return not track.verdict.person
         return track.frames < MIN_FACES_TO_REFUSE and any(
             each.visit == track.displaced and each.end > track.end for each in self._tracks
         )
 
     def _announce(self, track: Track) -> None:
-        if not track.verdict.person:  # the faces since its last test get their chance too
-            track.verdict = track.test(self._judge, last=True) or track.verdict
         track.decided = True
         self._events.append(track.event("arrived"))
 
 
-def _shown(track: Track, detection: Detection, picture: Picture) -> TrackedFace:
+def _tracked_face(track: Track, detection: Detection, picture: Picture) -> TrackedFace:
     box, verdict = detection.box(picture.size), track.verdict
     if not track.confirmed:
         verdict = VisitVerdict(reason="low_quality")
     elif not track.decided and verdict.reason == "unknown":
         verdict = verdict._replace(reason=None)
-    time, latest = track.evidence.recent[-1]
+    time, latest = track.pool.recent[-1]
     best = latest is track.best_face and time == track.position.time
     return TrackedFace(track.visit, box, track.decided and track.confirmed, verdict, best)

@@ -13,9 +13,9 @@ from model.face import Face
 from model.imaging.picture import Picture
 from model.options import DetectOptions
 from model.recognition.recogniser import Recogniser
-from model.tracking.evidence import MAX_BEST_FACES, MAX_RECENT_FACES, Evidence
+from model.tracking.pool import MAX_BEST_FACES, MAX_RECENT_FACES, FacePool
 from model.tracking.tracker import Tracker
-from model.tracking.verdict import Judge
+from model.tracking.verdict import VisitMatcher
 from model.views.liveness import Liveness
 from tests.engines import engine, face, subject
 from tests.faces import encode, photo
@@ -207,13 +207,13 @@ def test_memory_is_flat_however_long_a_camera_runs():
 
 
 def test_more_faces_and_more_tests_each_lower_a_score():
-    judge, probe = Judge(recogniser(), 0.001), face("deep", 1, 4)
+    matcher, probe = VisitMatcher(recogniser(), 0.001), face("deep", 1, 4)
 
     def score(faces, test):
-        evidence = Evidence()
+        pool = FacePool()
         for time in range(faces):
-            evidence.add(time, probe)
-        return judge.verdict(evidence, test).score
+            pool.add(time, probe)
+        return matcher.assess(pool, test).verdict.score
 
     photo_score = recogniser().identify([probe])[0].score
     assert photo_score > score(1, 1) > score(8, 1) > score(8, 100)

@@ -7,8 +7,8 @@ from model.face import Face
 
 MAX_BEST_FACES = 8
 MAX_RECENT_FACES = 10
-MAX_AGE_SECONDS = 10  # an older face makes room, so that a poor start cannot hold for ever
-FULL_DETAIL_WIDTH = 112  # pixels, beyond which a face shows a network nothing more
+MAX_AGE_SECONDS = 10  # an older face is dropped, unless a poor one would replace a good one
+FULL_DETAIL_WIDTH = 112  # pixels; a wider face is shrunk to this before it is embedded
 
 
 class TimedFace(NamedTuple):
@@ -17,31 +17,27 @@ class TimedFace(NamedTuple):
 
 
 def merit(face: Face) -> tuple[bool, float]:
-    """Orders faces from worst to best. Any sound one is better than any poor one."""
+    """Orders faces from worst to best. Any good one is better than any poor one."""
     return not face.quality.poor, face.quality.score * min(face.box.width / FULL_DETAIL_WIDTH, 1)
 
 
-def passes_liveness(face: Face) -> bool:
-    """Whether a face is live, or was not to be checked."""
-    return face.liveness is None or face.liveness.failure is None
-
-
-class Evidence:
+class FacePool:
     def __init__(self) -> None:
         self.recent: deque[TimedFace] = deque(maxlen=MAX_RECENT_FACES)
         self._best: list[TimedFace] = []
-        self.sound_since: float | None = None
-        """When the first face came that was fit to be judged."""
+        self.good_since: float | None = None
+        """The time of the first good face, which is one whose quality is not `poor`."""
 
     def add(self, time: float, face: Face) -> None:
         self.recent.append(TimedFace(time, face))
-        if self.sound_since is None and not face.quality.poor:
-            self.sound_since = time
-        if face.quality.is_face and passes_liveness(face):
+        if self.good_since is None and not face.quality.poor:
+            self.good_since = time
+        if face.may_match:
             kept = [
                 each
                 for each in self._best
-                if time - each.time <= MAX_AGE_SECONDS or merit(each.face)[0] > merit(face)[0]
+                if time - each.time <= MAX_AGE_SECONDS
+                or (face.quality.poor and not each.face.quality.poor)
             ]
             ranked = sorted([*kept, self.recent[-1]], key=lambda each: merit(each.face))
             self._best = ranked[::-1][:MAX_BEST_FACES]
