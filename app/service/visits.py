@@ -12,8 +12,6 @@ from model.options import DetectOptions
 from model.tracking.results import TrackEvent, VisitVerdict
 from model.tracking.tracker import Tracker
 
-MIN_CLIP_INTERVAL = 0.18  # seconds, so about five of a clip's frames a second are analysed
-
 
 class VisitFollower:
     """Its methods must be called one at a time. Only `refresh` waits for the store."""
@@ -31,7 +29,6 @@ class VisitFollower:
         self._snapshot, self.model = current()
         recogniser, rate = self._snapshot.recogniser, self.model.false_match_rate
         self._tracker = Tracker(analyser, options, recogniser, rate, patient=clip)
-        self._last_time: float | None = None
         self._ended: list[TrackEvent] = []
 
     @property
@@ -43,13 +40,8 @@ class VisitFollower:
         self._snapshot, self.model = self._current()
         self._tracker.use(self._snapshot.recogniser)
 
-    def wants(self, time: float) -> bool:
-        """Whether a clip's frame comes long enough after the last one to be worth analysing."""
-        return self._last_time is None or abs(time - self._last_time) >= MIN_CLIP_INTERVAL
-
     def see(self, picture: Picture, time: float) -> FrameReport:
         """Analyse the next frame. `time` is in seconds."""
-        self._last_time = time
         faces = [
             VisitingFace(
                 face.visit, face.box, face.decided, best=face.best, **self._fields(face.verdict)

@@ -3,6 +3,7 @@
 The work is done in brief steps, so that clips take turns, and one that is no longer wanted stops.
 """
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from time import monotonic
@@ -12,7 +13,7 @@ from app.api.body import read_parts
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
 from app.service.visit_results import Visits
-from app.service.visits import MIN_CLIP_INTERVAL, VisitFollower
+from app.service.visits import VisitFollower
 from model.errors import ModelError
 from model.imaging.picture import Picture
 from model.timing import stage
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from model.imaging.video.clip import Clip, Frame
 
 IMAGES_FPS = 5.0
+SAMPLE_SECONDS = 0.18  # at least, between two analysed frames, which makes about five a second
 STEP_SECONDS = 0.1
 MIN_STEPS = 10  # that a clip takes before it gives its memory up to a photo, so that it gets on
 USAGE = "Send one clip, as the field `video` or as the whole body, or else its frames as `images`."
@@ -61,11 +63,12 @@ class ClipReader:
             raise invalid(USAGE)
 
     async def _see_image(self, image: bytes, index: int) -> None:
-        request, time = self._request, index / (self._fps or IMAGES_FPS)
+        request, fps = self._request, self._fps or IMAGES_FPS
+        time = index / fps
         if index >= (max_files := request.context.settings.max_files):
             raise ApiError("too_many_files", f"Send {max_files} images a request at most.")
         self._limits.check_length(time)
-        if not self._follower.wants(time):
+        if index % math.ceil(SAMPLE_SECONDS * fps):
             return
         await request.run_io(self._follower.refresh)
         limits = request.context.service.analyser.limits
@@ -95,7 +98,7 @@ class ClipReader:
     async def _decode(self, clip: "Clip") -> bool:
         """Go on from where the clip was left. Return False if it stops early, to free memory."""
         request, steps = self._request, 0
-        frames = clip.frames(MIN_CLIP_INTERVAL, after=self._reached)
+        frames = clip.frames(SAMPLE_SECONDS, after=self._reached)
         while steps < MIN_STEPS or not self._decoding.is_short_of_room:
             await request.upload.check_connected()
             await request.run_io(self._follower.refresh)
@@ -112,7 +115,7 @@ class ClipReader:
             with stage("decode"):
                 if (frame := next(frames, None)) is None:
                     return True
-                pixels = frame.pixels() if self._follower.wants(frame.time) else None
+                pixels = frame.pixels() if frame.sampled else None
             if pixels is not None:
                 self._follower.see(Picture.of_pixels(pixels), frame.time)
             self._reached = frame.time

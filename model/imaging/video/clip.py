@@ -1,6 +1,7 @@
 """Decodes a clip from memory, frame by frame, within limits."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +30,8 @@ class Frame:
     """Seconds since the clip's first frame."""
     pixels: Callable[[], Pixels]
     """Converts the frame to upright RGB, so a frame that nobody looks at does not cost that."""
+    sampled: bool
+    """False for a frame that lies between those that the caller asked for."""
 
 
 class Clip:
@@ -55,11 +58,13 @@ class Clip:
     ) -> Generator[Frame, None, None]:
         """Yield the frames in order of time: all, or those later than `after`.
 
-        A caller who needs only a frame every `interval` seconds gets those. Of the others, it gets
-        only the ones that had to be decoded because further frames depend on them.
+        One frame every `interval` seconds is `sampled`. The others are left out, unless they had to
+        be decoded because further frames depend on them. Those let the caller pause or stop.
         """
         timeline, time, count = self._timeline, 0.0, 0
-        needed, first = timeline.needed(interval), timeline.first_packet_for(after or 0)
+        samples, first = timeline.samples(interval), self._first_packet_for(after or 0)
+        needed = set(samples if timeline.is_exact else timeline.times)
+        taken = 0 if after is None else bisect(samples, after)
         with open_video(self._data, self._padded(self._limits.pixels)) as (container, stream):
             aspect = stream.sample_aspect_ratio
             for frame in self._decode(container, stream, needed, first):
@@ -69,9 +74,25 @@ class Clip:
                 index = frame.pts if timeline.is_exact else min(count, len(timeline.times) - 1)
                 time, count = max(time, timeline.times[index]), count + 1
                 if after is None or time > after:
-                    yield Frame(time, partial(upright_pixels, frame, aspect))
+                    due = bisect(samples, time)
+                    yield Frame(time, partial(upright_pixels, frame, aspect), sampled=due > taken)
+                    taken = due
         if not count and after is None:
             raise damaged()
+
+    def _first_packet_for(self, time: float) -> int:
+        """Where to start decoding, to get every frame after that time.
+
+        Some encoders spread a key frame over many frames, and the decoder gives none until it has
+        them all. If that comes too late, only the clip's start will do.
+        """
+        times = self._timeline.times
+        if first := self._timeline.key_frame_before(time):
+            with open_video(self._data, self._padded(self._limits.pixels)) as (container, stream):
+                frame = next(self._decode(container, stream, set(times), first), None)
+                if frame is None or frame.pts is None or times[frame.pts] > time:
+                    return 0
+        return first
 
     def _decode(
         self, container: InputContainer, stream: VideoStream, needed: set[float], first: int

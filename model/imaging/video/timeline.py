@@ -44,20 +44,17 @@ class Timeline:
         """If not, the times belong to the frames in the order in which they leave the decoder."""
         limits.check_length(max(self.times))
 
-    def needed(self, interval: float) -> set[float]:
+    def samples(self, interval: float) -> list[float]:
         """Choose the first time, and then each that is at least `interval` after the last one."""
-        if not self.is_exact:
-            return set(self.times)
         chosen = [-math.inf]
         for time in sorted(self.times):
             if time >= 0 and time - chosen[-1] >= interval:
                 chosen.append(time)
-        return set(chosen[1:])
+        return chosen[1:]
 
-    def first_packet_for(self, time: float) -> int:
-        """Where to start decoding, to get every frame after that time."""
+    def key_frame_before(self, time: float) -> int:
+        """The packet of the last key frame but one, which leaves the decoder time to recover."""
         earlier = [key for key in self._key_frames if self.times[key] <= time]
-        # The last key frame but one, since some encoders spread a key frame over many frames.
         return earlier[-2] if self.is_exact and len(earlier) > 1 else 0
 
 

@@ -55,18 +55,24 @@ def test_every_kind_of_clip_gives_its_frames_and_times(video):
     assert max(map(error, decoded, MOVING)) < 9
 
 
-def test_frames_that_are_needed_are_the_same_when_others_are_skipped(video):
-    every = {frame.time: frame for frame in frames(video)}
-    some = {frame.time: frame for frame in frames(video, 0.18)}
-    assert set(list(every)[::5]) <= set(some)
-    assert all(error(frame, every[time].pixels()) == 0 for time, frame in some.items())
+def test_sampled_frames_are_evenly_spaced_and_the_same_as_when_none_is_skipped(video):
+    sampled = [frame for frame in frames(video, 0.18) if frame.sampled]
+    for frame, expected in zip(sampled, frames(video)[::5], strict=True):
+        assert (frame.time, error(frame, expected.pixels())) == (expected.time, 0)
 
 
-def test_decoding_can_go_on_from_any_time(video):
-    every = frames(video)
-    rest = list(Clip(video).frames(after=every[14].time))
-    assert [frame.time for frame in rest] == [frame.time for frame in every[15:]]
-    assert error(rest[0], every[15].pixels()) == 0
+def test_frames_that_share_a_time_are_sampled_once():
+    data = joined(clip(MOVING[:8], "webm", "libvpx"), step=0.0007)
+    assert [frame.sampled for frame in frames(data, 0.18)] == [True] + [False] * 7
+
+
+@pytest.mark.parametrize("last", [14, 16])
+def test_decoding_can_go_on_from_any_time(video, last):
+    every = frames(video, 0.18)
+    rest = list(Clip(video).frames(0.18, after=last / 25 + 0.01))
+    expected = [frame for frame in every if frame.time > last / 25 + 0.01]
+    assert [(f.time, f.sampled) for f in rest] == [(f.time, f.sampled) for f in expected]
+    assert error(rest[0], expected[0].pixels()) == 0
 
 
 def test_frames_that_nothing_depends_on_are_skipped():
