@@ -1,14 +1,12 @@
-"""The use cases of one gallery."""
+"""Lists the use cases of one gallery. Each checks access, then calls the module that does it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import product
 from typing import IO, TypeVar
 
-from app.service import auditing, backup, enrolment, health, matching, restore
+from app.service import auditing, backup, enrolment, health, identification, restore, verification
 from app.service.enrolment import Prepared
 from app.service.labels import Metadata, valid_metadata
-from app.service.matching import Comparison
 from app.service.results import (
     Audit,
     Enrolled,
@@ -110,9 +108,7 @@ class Gallery:
         conceal: bool = False,
     ) -> Identification:
         """Say who each of one photo's faces is. `conceal` lists no candidate but a match."""
-        snapshot = self._current()
-        model = self._summary(snapshot, rate)
-        return matching.identify(snapshot, faces, top, model, conceal=conceal)
+        return identification.identify(*self._with_summary(rate), faces, top, conceal=conceal)
 
     def follow(
         self,
@@ -122,48 +118,23 @@ class Gallery:
         clip: bool = False,
     ) -> VisitFollower:
         """Start to turn a camera's frames, or those of a `clip`, into visits."""
-
-        def current() -> tuple[Snapshot, ModelSummary]:
-            snapshot = self._current()
-            return snapshot, self._summary(snapshot, rate)
-
-        return VisitFollower(current, analyser, options, clip=clip)
+        return VisitFollower(partial(self._with_summary, rate), analyser, options, clip=clip)
 
     def verify_photo(
         self, faces: Sequence[Face], others: Sequence[Face], rate: float | None = None
     ) -> Verification:
         """Compare the faces of two photos, and answer for the best pair."""
-
-        def compare(snapshot: Snapshot, rate: float) -> Iterator[Comparison]:
-            for face, other in product(faces, others):
-                verdict = snapshot.recogniser.compare(face, other, rate, len(faces) * len(others))
-                yield Comparison(verdict, face.box, other.box)
-
-        return self._verify(compare, rate)
+        return verification.against_photo(*self._with_summary(rate), faces, others)
 
     def verify_person(
         self, faces: Sequence[Face], label: str, rate: float | None = None, *, conceal: bool = False
     ) -> Verification:
         """Look for a person among a photo's faces. `conceal` hides whether they are enrolled."""
-        verify = matching.verify_claim if conceal else matching.verify_label
-
-        def compare(snapshot: Snapshot, rate: float) -> Iterator[Comparison]:
-            for face in faces:
-                yield Comparison(verify(snapshot, face, label, rate, len(faces)), face.box)
-
-        return self._verify(compare, rate)
+        return verification.against_person(*self._with_summary(rate), faces, label, conceal=conceal)
 
     def verify_face(self, faces: Sequence[Face], face_id: str) -> Verification:
         """Look for one stored face's person among a photo's faces."""
-
-        def compare(snapshot: Snapshot, rate: float) -> Iterator[Comparison]:
-            stored = matching.faces_of(snapshot, *snapshot.directory.face(face_id))
-            for face in faces:
-                yield Comparison(
-                    snapshot.recogniser.verify(face, stored, rate, len(faces)), face.box
-                )
-
-        return self._verify(compare, None)
+        return verification.against_face(*self._with_summary(), faces, face_id)
 
     # People
 
@@ -224,9 +195,10 @@ class Gallery:
 
     def move_face(self, face_id: str, label: str, *, create: bool = True) -> StoredFace:
         """Give a face to another person. Only `create` allows a label that nobody has."""
-        return self._write(lambda at: edits.move_face(at, face_id, label, create, self._settings))[
-            0
-        ]
+        edit = partial(
+            edits.move_face, face_id=face_id, label=label, create=create, settings=self._settings
+        )
+        return self._write(edit)[0]
 
     def delete_face(self, face_id: str, *, keep_person: bool = False) -> StoredFace:
         """Erase a face. Its person goes too if left with neither faces nor metadata."""
@@ -246,23 +218,21 @@ class Gallery:
         return self._summary(self._current())
 
     def report(self) -> ModelReport:
-        snapshot = self._current()
-        return health.report(snapshot, self._summary(snapshot))
+        return health.report(*self._with_summary())
 
     def audit(self) -> Audit:
         """Faces that are probably mislabelled, and people who are probably enrolled twice."""
-        snapshot = self._current()
-        found = auditing.audit_gallery(snapshot, self._summary(snapshot))
+        found = auditing.audit_gallery(*self._with_summary())
         self.check_access()  # again, since a large gallery takes a while
         return found
 
     def confirm_face(self, label: str, face_id: str, *, right: bool = True) -> None:
         """Tell the audit that a face is this person's, or take that back."""
-        self._write(lambda at: confirmations.confirm_face(at, label, face_id, right))
+        self._write(partial(confirmations.confirm_face, label=label, face_id=face_id, right=right))
 
     def distinguish(self, label: str, other: str, *, differ: bool = True) -> None:
         """Tell the audit that these are two people, or take that back."""
-        self._write(lambda at: confirmations.distinguish(at, label, other, differ))
+        self._write(partial(confirmations.distinguish, label=label, other=other, differ=differ))
 
     # Backups
 
@@ -277,20 +247,14 @@ class Gallery:
         edit = restore.prepare(archive, directory, engine, replace, self._settings)
         return self._summary(self._write(edit)[1])
 
-    def _verify(
-        self, compare: Callable[[Snapshot, float], Iterator[Comparison]], rate: float | None
-    ) -> Verification:
-        snapshot = self._current()
-        model = self._summary(snapshot, rate)
-        with stage("match"):
-            comparisons = compare(snapshot, model.false_match_rate)
-            verdict, box, other_box = max(comparisons, key=lambda each: each.verdict.score)
-        return Verification(**vars(verdict), box=box, other_box=other_box, model=model)
-
     def _current(self) -> Snapshot:
         snapshot = self._manager.current()
         self._authorise()  # afterwards, since catching up with the store may take a while
         return snapshot
+
+    def _with_summary(self, rate: float | None = None) -> tuple[Snapshot, ModelSummary]:
+        snapshot = self._current()
+        return snapshot, self._summary(snapshot, rate)
 
     def _write(self, edit: Callable[[PeopleDirectory], edits.Edit[T]]) -> tuple[T, Snapshot]:
         def authorised(directory: PeopleDirectory) -> edits.Edit[T]:
