@@ -27,12 +27,12 @@ def stream(manager: GalleryManager, check_access: Callable[[], None]) -> Iterato
     while last is None:
         start = manager.current()
         for entry in backup.unsent(start):
-            piece = backup.add(start, entry, settled=False)
+            piece = backup.add(start, entry, locked=False)
             check_access()
             yield piece
-        with manager.held() as end:
+        with manager.locked() as end:
             if len(late := backup.unsent(end)) <= MAX_LOCKED_READS or end.head == start.head:
-                last = [backup.add(end, entry, settled=True) for entry in late]
+                last = [backup.add(end, entry, locked=True) for entry in late]
     check_access()
     yield b"".join([*last, backup.finish(end)])
 
@@ -50,10 +50,10 @@ class _Backup:
         people = snapshot.directory.people.values()
         return [entry for entry in people if self._sent.get(entry.id) != entry]
 
-    def add(self, snapshot: Snapshot, entry: PersonRecord, *, settled: bool) -> bytes:
+    def add(self, snapshot: Snapshot, entry: PersonRecord, *, locked: bool) -> bytes:
         """The archive's bytes for one person, or none if their record is not as expected.
 
-        `settled` says that no writer can have changed the record, which must then be damaged.
+        `locked` says that no writer can have changed the record, which must then be damaged.
         """
         record, place = self._store.read(entry.id), self._store.place(entry.id)
         try:
@@ -62,7 +62,7 @@ class _Backup:
             if records.decode_person(record, entry.id, place)[0] != entry:
                 raise Damaged(f"{place} has been replaced by another version.")
         except Damaged as error:
-            return self._add_readable_part(entry, record, str(error)) if settled else b""
+            return self._add_readable_part(entry, record, str(error)) if locked else b""
         self._sent[entry.id], views = entry, None
         if entry.faces:
             arrays = snapshot.recogniser.people[entry.id].views

@@ -142,8 +142,8 @@ def with_metadata(person: PersonRecord, added: Metadata, settings: Settings) -> 
 
 
 def differs(person: PersonRecord, stored: PersonRecord | None) -> bool:
-    # They are compared as text, because Python holds 1 and true to be equal.
-    return repr(person) != repr(stored)
+    # Metadata is compared as text too, because Python holds 1 and true to be equal.
+    return stored is None or person != stored or repr(person.metadata) != repr(stored.metadata)
 
 
 def refuse_other_case(person: PersonRecord, label: str) -> None:

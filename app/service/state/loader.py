@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -45,7 +45,7 @@ class Loader:
         """The newest snapshot, and whether it was trained afresh for want of a checkpoint."""
         failed_at = None
         while True:
-            only = self._view_names[0] if self._leaves_views() else None
+            only = self._view_names[0] if self._leaves_views_in_store() else None
             changes = self.store.changes(old.head if old else None, only)
             try:
                 return self._apply(None if changes.complete else old, changes, progress)
@@ -55,6 +55,7 @@ class Loader:
                 failed_at = changes.head
 
     def crops(self, person: str, faces: Collection[str]) -> dict[str, Crop]:
+        """Read some of a person's crops. Raises StaleRead if the record lacks one."""
         data, place = self.store.read(person), self.store.place(person)
         try:
             crops = {} if data is None else records.decode_crops(data, faces, place)
@@ -68,12 +69,12 @@ class Loader:
     def release_views(self, snapshot: Snapshot, people: Iterable[str]) -> None:
         """Leave these people's unused views in the store. Nobody may be reading them yet."""
         known = snapshot.recogniser.people
-        if len(known.views) < len(self.engine.views) and self._leaves_views():
+        if len(known.views) < len(self.engine.views) and self._leaves_views_in_store():
             for person in people:
                 if person in known and isinstance(views := known[person].views, LazyViews):
                     views.release()
 
-    def rereadable(self, entry: PersonRecord, held: Arrays) -> Arrays:
+    def lazy_views(self, entry: PersonRecord, held: Arrays) -> Arrays:
         """A person's views, any of which will be read from the store if it is not held."""
         return LazyViews(self._view_names, held, partial(self._reread, entry)) if held else {}
 
@@ -87,8 +88,9 @@ class Loader:
     def _view_names(self) -> list[str]:
         return [view.name for view in self.engine.views]
 
-    def _leaves_views(self) -> bool:
-        # Retraining needs a person's earlier views, which another process could overwrite first.
+    def _leaves_views_in_store(self) -> bool:
+        # Retraining subtracts a person's earlier views. A replica hears of a deletion only after
+        # another has erased them from the store, so replicas must keep theirs in memory.
         return (self.store.size_if_exclusive() or 0) > MAX_HELD_PEOPLE
 
     def _reread(self, entry: PersonRecord) -> Arrays:
@@ -112,9 +114,9 @@ class Loader:
                 for entry, views in changes.put
                 if entry.id not in before or before[entry.id].faces != entry.faces
             ]
-            recogniser = old.retrained(self._views(relearn, changes.head, progress), changes.drop)
+            new = old.retrained(self._views(relearn, changes.head, progress), changes.drop)
             directory = old.directory.changed(entries, changes.drop)
-            return Snapshot(changes.head, directory, recogniser), False
+            return replace(new, head=changes.head, directory=directory), False
         directory = PeopleDirectory().changed(entries, ())
         views = self._views(changes.put, changes.head, progress)
         saved = records.decode_checkpoint(self.store.checkpoint())
@@ -136,14 +138,14 @@ class Loader:
         stale = []
         for entry, views in people:
             if views and views_fit(views, entry, self.engine):
-                found[entry.id] = self.rereadable(entry, views.arrays)
+                found[entry.id] = self.lazy_views(entry, views.arrays)
             else:
                 stale.append(entry)
         done, total = 0, sum(len(entry.faces) for entry in stale)
         for entry in stale:
             crops = self.crops(entry.id, entry.face_ids)
             arrays = derive(self.engine, crops.values())
-            found[entry.id] = self.rereadable(entry, arrays)
+            found[entry.id] = self.lazy_views(entry, arrays)
             views = Views(self.engine.fingerprint, entry.face_ids, arrays)
             self.store.save_views(entry.id, views, head)
             done += len(crops)
@@ -159,6 +161,7 @@ class Loader:
 
 
 def views_fit(views: Views, entry: PersonRecord, engine: Engine) -> bool:
+    """Whether stored views were derived by this engine, from exactly this person's faces."""
     return views.fingerprint == engine.fingerprint and views.faces == entry.face_ids
 
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -54,7 +55,7 @@ class GalleryManager:
             return self._caught_up(head, progress)
 
     @contextmanager
-    def held(self) -> Iterator[Snapshot]:
+    def locked(self) -> Iterator[Snapshot]:
         """The current snapshot, with every writer kept waiting."""
         with self._lock, self.store.locked() as head:
             yield self._caught_up(head)
@@ -76,7 +77,7 @@ class GalleryManager:
         with suppress(StaleRead):
             return read(self.current())
         try:
-            with self.held() as snapshot:  # it has just been moved or deleted
+            with self.locked() as snapshot:  # it has just been moved or deleted
                 return read(snapshot)
         except StaleRead as error:
             raise error.damage from None
@@ -88,7 +89,8 @@ class GalleryManager:
         self._unsaved_since = None
         try:
             snapshot = self.current()
-            self.store.save_checkpoint(self.loader.checkpoint(snapshot), snapshot.head)
+            if not snapshot.left_out:  # a checkpoint must have been trained on everyone
+                self.store.save_checkpoint(self.loader.checkpoint(snapshot), snapshot.head)
         except GalleryNotFound:
             pass
         except StorageError as error:
@@ -111,10 +113,9 @@ class GalleryManager:
                 if not transaction.empty:
                     # Retrain first: if that fails, nothing has been stored.
                     with stage("retrain"):
-                        change, recogniser, relearnt = transaction.prepare()
+                        change, snapshot, relearnt = transaction.prepare()
                     with stage("store"):
-                        head = self.store.commit(change)
-                    snapshot = Snapshot(head, transaction.directory, recogniser)
+                        snapshot = replace(snapshot, head=self.store.commit(change))
                     self.loader.release_views(snapshot, relearnt)
             self._snapshot = snapshot
             if not transaction.empty:
@@ -131,7 +132,7 @@ class GalleryManager:
 
 
 def _attempt(edit: Callable[[PeopleDirectory], Edit[T]], transaction: Transaction) -> T | Exception:
-    """Add an edit to the draft. Its failure is returned, so that the other edits still count."""
+    """Add an edit to the transaction. Its failure is returned, so that the others still count."""
     try:
         made = edit(transaction.directory)
         transaction.add(made)

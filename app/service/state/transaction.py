@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import Any
+
+import numpy as np
 
 from app.service.state.confirmations import partners_of_dropped
 from app.service.state.edits import Edit, FaceData
 from app.service.state.loader import Loader, StaleRead
 from app.service.state.snapshot import Snapshot
-from model.recognition.person import stack
-from model.recognition.recogniser import Recogniser
 from storage.errors import Damaged
 from storage.npz import Arrays
 from storage.records import Crop, PersonRecord, Views
@@ -48,15 +50,18 @@ class Transaction:
     def empty(self) -> bool:
         return not self._touched
 
-    def prepare(self) -> tuple[Change, Recogniser, list[str]]:
-        """The change to store, the model retrained on it, and the ids of those with new views."""
+    def prepare(self) -> tuple[Change, Snapshot, list[str]]:
+        """The change to store, the snapshot after it, and the ids of those with new views.
+
+        The snapshot still has the old head, since only the store can give the new one.
+        """
         before, after = self._base.directory.people, self.directory.people
         people = [after[person] for person in sorted(self._touched) if person in after]
         drop = sorted(person for person in self._touched if person not in after)
         views = {person.id: self._views(person) for person in people}
         known = self._base.recogniser.people
         relearn = {
-            person: self._loader.rereadable(after[person], dict(arrays))
+            person: self._loader.lazy_views(after[person], dict(arrays))
             for person, arrays in views.items()
             if person not in known or known[person].views is not arrays
         }
@@ -76,18 +81,20 @@ class Transaction:
             erased_labels=self._erased_labels,
             erased_faces=[face for face in taken if face not in owners],
         )
-        return change, self._base.retrained(relearn, drop), list(relearn)
+        snapshot = replace(self._base.retrained(relearn, drop), directory=self.directory)
+        return change, snapshot, list(relearn)
 
     def _hold_views(self, edit: Edit[Any]) -> None:
         """Read the views that the edit will overwrite or erase, which earlier snapshots need."""
         known, stored = self._base.recogniser.people, self._base.directory.people
         faces = dict.fromkeys(edit.drop) | {each.id: each.faces for each in edit.put}
-        # If everyone goes, retraining needs nobody's views, so a restore can still repair damage.
-        harmless = (Damaged,) if stored.keys() <= {*edit.drop} else ()
         for person in faces:
             if person in known and faces[person] != stored[person].faces:
-                with suppress(*harmless):
+                try:
                     known[person].hold_views()
+                except Damaged:
+                    if faces[person]:  # lost views must not stop the erasure of all their faces
+                        raise
 
     def _fetch_stored(self, edit: Edit[Any]) -> None:
         """Read the crops of the faces that are not new, before their records are overwritten."""
@@ -108,19 +115,20 @@ class Transaction:
                     self._face_data[face] = FaceData(views, row, partial(crops.__getitem__, face))
 
     def _views(self, person: PersonRecord) -> Arrays:
-        faces = [self._face_data[face] for face in person.face_ids]
-        if faces and _is_whole(faces):
-            return faces[0].views
-        return stack([{name: rows[f.row] for name, rows in f.views.items()} for f in faces])
+        """Gather the views of a person's faces, taking each run of rows of one stack at once."""
+        faces = (self._face_data[face] for face in person.face_ids)
+        runs = [list(run) for _, run in groupby(faces, key=lambda face: id(face.views))]
+        parts = [(run[0].views, [face.row for face in run]) for run in runs]
+        if not parts:
+            return {}
+        first, rows = parts[0]
+        if len(parts) == 1 and rows == list(range(len(next(iter(first.values()))))):
+            return first  # `prepare` does not retrain on the very stack that the model has
+        return {
+            name: np.concatenate([views[name][rows] for views, rows in parts]) for name in first
+        }
 
     def _put(self, person: PersonRecord, arrays: Arrays) -> Put:
         crops: dict[str, Crop] = {face: self._face_data[face].crop() for face in person.face_ids}
         views = Views(self._loader.engine.fingerprint, person.face_ids, dict(arrays))
         return Put(person, crops, views)
-
-
-def _is_whole(faces: list[FaceData]) -> bool:
-    """Whether they are all the rows of one stack, in order, which then needs no copy."""
-    views = faces[0].views
-    in_order = all(face.views is views and face.row == row for row, face in enumerate(faces))
-    return in_order and all(len(rows) == len(faces) for rows in views.values())

@@ -14,7 +14,7 @@ from model.analysis import Analyser
 from model.recognition import recogniser
 from model.recognition.lazy_views import LazyViews
 from storage.errors import Damaged
-from tests.app.service.people import CROPPED, scores, who
+from tests.app.service.people import CROPPED, counts, scores, who
 from tests.engines import engine
 from tests.faces import encode, orl
 
@@ -126,15 +126,56 @@ def test_views_that_are_lost_while_serving_are_derived_again(gallery, data):
     assert held(gallery) == {"embedding"}
 
 
+def lose_both_files(gallery, data, *labels):
+    """Return what the files held, by path."""
+    ids = [gallery._manager.current().directory.person(label).id for label in labels]
+    files = {path: path.read_bytes() for id in ids for path in data.rglob(f"{id}.npz")}
+    for id in ids:
+        remove(data, f"*/{id}.npz")
+    return files
+
+
+def assert_trained_on_exactly_its_people(gallery):
+    trained = model(gallery)
+    expected = recogniser.Recogniser(trained.engine, trained.people.values()).checkpoint()[1]
+    for name, array in trained.checkpoint()[1].items():
+        if ".sums." in name:
+            np.testing.assert_allclose(array, expected[name], rtol=1e-9, atol=1e-4)
+
+
 def test_a_person_who_has_lost_both_files_stops_nobody_else_and_no_restore(gallery, data):
-    person = fill(gallery)._manager.current().directory.person("2")
-    archive = io.BytesIO(b"".join(gallery.backup()))
-    remove(data, f"*/{person.id}.npz")
+    archive = io.BytesIO(b"".join(fill(gallery).backup()))
+    lose_both_files(gallery, data, "2")
     gallery.delete_person("3")
     assert who(gallery, 7) == "7"
     with pytest.raises(Damaged, match="facecca check"):
-        gallery.delete_person("2")
+        gallery.enrol([prepared(2, 4)])
     assert gallery.restore(archive, replace=True).faces == 18
+
+
+def test_people_who_have_lost_both_files_can_be_deleted_without_a_trace(start, data):
+    service = start()
+    gallery = fill(service.gallery())
+    lose_both_files(gallery, data, "2", "3")
+    gallery.delete_person("2")
+    assert [who(gallery, person) for person in (2, 3, 4)] == [None, "3", "4"]
+    gallery.delete_faces([face.face_id for face in gallery.person("3").faces], keep_people=True)
+    assert_trained_on_exactly_its_people(gallery)
+    assert held(gallery) == {"embedding"}
+    assert service.store.check() == []
+    assert counts(start().gallery()) == {"3": 0, "4": 3, "5": 3, "6": 3, "7": 3}
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_lost_files_may_be_put_back_after_a_deletion(gallery, start, data, restart):
+    files = lose_both_files(fill(gallery), data, "3")
+    lose_both_files(gallery, data, "2")
+    gallery.delete_person("2")
+    for path, content in files.items():
+        path.write_bytes(content)
+    gallery = start().gallery() if restart else gallery
+    gallery.delete_person("3")
+    assert_trained_on_exactly_its_people(gallery)
 
 
 def test_a_database_keeps_every_view_in_memory_since_replicas_share_it(start, database_url):

@@ -136,7 +136,7 @@ def test_galleries_are_separate(service):
 def test_writers_that_queue_up_share_one_change_and_fail_alone(service, gallery):
     manager = service._manager("default")
     with ThreadPoolExecutor(4) as pool:
-        with manager.held():
+        with manager.locked():
             writes = [pool.submit(gallery.create_person, label) for label in "ABCA"]
             while len(manager._waiting) < 4:
                 time.sleep(0.001)
