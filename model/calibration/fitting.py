@@ -26,7 +26,7 @@ ENROLLABLE_SHARE = 0.998  # the share of the set's photos that count as good eno
 SOUND_SHARE = 0.85  # the share whose length is no sign of damage at all
 FLOOR_SHARE = 0.05  # the share of faces whose offset is raised to the floor
 MAX_TAIL_PEOPLE = 4000  # in each half; the tail takes memory by the square of this
-MIN_PEOPLE_WITH_SEVERAL = 20  # photos
+MIN_PEOPLE_WITH_SEVERAL = 20  # people who have more than one photo
 NO_TAIL = Tail(0, 0, 0, 0, 0)
 
 Extract = Callable[[DecodedCrop], Array]

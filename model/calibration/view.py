@@ -26,6 +26,17 @@ class ViewPrior(NamedTuple):
     cohort: Cohort | None
 
 
+class Projected(NamedTuple):
+    """Some faces or templates in one view, ready to be compared."""
+
+    features: Features
+    offsets: Array
+    """(n,): how much higher than usual strangers score against each."""
+
+    def rows(self, index: Array) -> "Projected":
+        return Projected(Features(*(part[index] for part in self.features)), self.offsets[index])
+
+
 @dataclass(frozen=True, kw_only=True)
 class View(ViewSpec):
     population: Population
@@ -59,36 +70,60 @@ class Templates:
 
     def __init__(self, view: View, projection: Projection, people: Sequence[Array]) -> None:
         """`people` holds each person's views, (faces, h, l)."""
-        templates = [view.templates(photos) for photos in people]
-        self.counts = [len(each) for each in templates]
-        features, offsets = [], []
-        for start in range(0, len(templates), PEOPLE_PER_BLOCK):
-            block = np.concatenate(templates[start : start + PEOPLE_PER_BLOCK])
-            features.append(projection.features(block))
-            offsets.append(view.offsets(block))
-        self.features = Features(*map(np.concatenate, zip(*features, strict=True)))
-        self.offsets = np.concatenate(offsets)
         self._view, self._projection = view, projection
+        self.counts: list[int] = []
+        blocks = []
+        for start in range(0, len(people), PEOPLE_PER_BLOCK):
+            templates = list(map(view.templates, people[start : start + PEOPLE_PER_BLOCK]))
+            self.counts += map(len, templates)
+            blocks.append(self.project(np.concatenate(templates)))
+        features, offsets = zip(*blocks, strict=True)
+        self.features = Features(*map(np.concatenate, zip(*features, strict=True)))
+        self._offsets = np.concatenate(offsets)
         self._starts = np.cumsum([0, *self.counts[:-1]])
         self._widening = view.tail.widening_for(np.array([len(each) for each in people], "f"))
 
+    def project(self, matrices: Array) -> Projected:
+        """Prepare faces, (n, h, l), to be compared with these people."""
+        return Projected(self._projection.features(matrices), self._view.offsets(matrices))
+
+    def first_of(self, people: Array) -> Projected:
+        """The first template of each of the people with these indices."""
+        return Projected(self.features, self._offsets).rows(self._starts[people])
+
     def likeness(self, matrices: Array) -> Array:
-        """Compare faces, (n, h, l), with each person. The result is (n, people).
+        """Project faces, (n, h, l), and `compare` them."""
+        return self.compare(self.project(matrices))
+
+    def compare(self, faces: Projected) -> Array:
+        """The likeness of faces to each person, (faces, people).
 
         It is the cosine with their nearest template, less what strangers would gain with this
         pair: from the damage that they share, their kinds of face, and the number of photos.
         """
-        cosines = self._projection.likeness(self._projection.features(matrices), self.features)
-        offsets = (self._view.offsets(matrices)[:, None] + self.offsets) / 2
-        return np.asarray(self._highest(cosines - offsets) - self._widening)
+        cosines = self._projection.likeness(faces.features, self.features)
+        cosines -= (faces.offsets[:, None] + self._offsets) / 2
+        return np.asarray(self._highest(cosines) - self._widening)
 
-    def shared_damage(self, matrices: Array, signs: Array | float) -> Array:
+    def likeness_bound(self, faces: Projected, without: Array) -> Array:
+        """For each face, a likeness that it exceeds with nobody but its person in `without`.
+
+        It ignores shared damage, which only lowers a likeness, and so costs little but the cosines.
+        """
+        cosines = faces.features.identity @ self.features.identity.T
+        cosines -= self._offsets / 2
+        bounds = self._highest(cosines)
+        bounds -= self._widening
+        bounds[np.arange(len(without)), without] = -np.inf
+        return np.asarray(bounds.max(axis=1) - faces.offsets / 2)
+
+    def shared_damage(self, faces: Projected, signs: Array | float) -> Array:
         """The damage that faces share with each person, counting only those signs."""
-        return self._highest(
-            self._projection.features(matrices).shared_damage(self.features, signs)
-        )
+        return self._highest(faces.features.shared_damage(self.features, signs))
 
     def _highest(self, by_template: Array) -> Array:
+        if by_template.shape[1] == len(self._starts):  # everyone has one template
+            return by_template
         return np.maximum.reduceat(by_template, self._starts, axis=1)
 
 

@@ -135,4 +135,4 @@ def whitening_of(scatter: Scatter, ridge: float) -> Array:
     size = len(scatter.within)
     level = np.trace(scatter.between + scatter.within) / size
     root = np.linalg.cholesky(scatter.within + ridge * level * np.eye(size))
-    return np.asarray(scipy.linalg.solve_triangular(root, np.eye(size), lower=True))
+    return np.asarray(scipy.linalg.lapack.dtrtri(root, lower=True)[0])  # the inverse of a triangle

@@ -1,15 +1,15 @@
 """Finds likely mistakes in a gallery: photos under the wrong label, and people enrolled twice."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from model.arrays import Array
+from model.recognition.match_finder import MatchFinder
 from model.recognition.recogniser import Recogniser
-from model.recognition.scoring import Scorer, Views
+from model.recognition.scoring import Scorer
 
 # A photo is out of place if this share of strangers would be as like its person's other photos.
 OUT_OF_PLACE_RATE = 0.01
@@ -68,51 +68,57 @@ class Suspects:
         return Suspects(faces, confirmed.doubted(self.duplicates))
 
 
+# A model never changes, so its findings hold for as long as it is in use.
+_findings = WeakKeyDictionary[Recogniser, Suspects]()
+
+
 def audit(recogniser: Recogniser) -> Suspects:
     """Check everyone against everyone."""
     if not recogniser.people:
         return Suspects([], [])
-    scorer = recogniser.full_scorer()
-    return Suspects(suspect_faces(recogniser, scorer), alike_pairs(scorer, recogniser.threshold()))
+    if recogniser not in _findings:
+        finder = MatchFinder(Scorer(recogniser.rule, list(recogniser.people.values())))
+        threshold = recogniser.threshold()
+        found = Suspects(suspect_faces(finder, threshold), alike_pairs(finder, threshold))
+        _findings[recogniser] = found
+    return _findings[recogniser]
 
 
-def suspect_faces(recogniser: Recogniser, scorer: Scorer) -> list[SuspectFace]:
-    """The faces of the scorer's people that are unlike their person, or like another."""
-    threshold, found = recogniser.threshold(), []
-    unlike = recogniser.rule.pair_threshold(OUT_OF_PLACE_RATE)
-    doubtful = (
-        ((person, face, own), person.face(face), column)
-        for column, person in enumerate(scorer.people)
+def suspect_faces(finder: MatchFinder, threshold: float) -> list[SuspectFace]:
+    """The faces that miss their own person, and either match another or are far from their own."""
+    scorer, found = finder.scorer, []
+    unlike = scorer.rule.pair_threshold(OUT_OF_PLACE_RATE)
+    doubtful = [
+        (index, row, own)
+        for index, person in enumerate(scorer.people)
         if len(person) > 1
-        for face, own in enumerate(scorer.own_scores[person.id].tolist())
+        for row, own in enumerate(scorer.own_scores[person.id].tolist())
         if own < threshold
-    )
-    for (person, face, own), row in score_rows(scorer, doubtful):
-        if (score := float(row.max())) >= threshold:
-            found.append(
-                SuspectFace(person.id, face, own, scorer.people[int(row.argmax())].id, score)
-            )
-        elif own < unlike:
-            found.append(SuspectFace(person.id, face, own, None, None))
+    ]
+    for block in in_blocks(doubtful):
+        probes = scorer.project([scorer.people[index].face(row) for index, row, _ in block])
+        matches = finder.find(probes, np.array([index for index, _, _ in block]), threshold, top=1)
+        for (index, row, own), others in zip(block, matches, strict=True):
+            if others or own < unlike:
+                other, score = others[0] if others else (None, None)
+                found.append(SuspectFace(scorer.people[index].id, row, own, other, score))
     return sorted(found, key=lambda each: each.score)
 
 
-def alike_pairs(scorer: Scorer, threshold: float) -> list[SuspectPair]:
-    """The pairs of the scorer's people who reach this score with each other, most alike first."""
+def alike_pairs(finder: MatchFinder, threshold: float) -> list[SuspectPair]:
+    """The pairs of people who reach this score with each other, most alike first."""
+    scorer = finder.scorer
     pairs: dict[tuple[str, str], float] = {}
-    typical = ((each, scorer.typical_face(each), i) for i, each in enumerate(scorer.people))
-    for person, row in score_rows(scorer, typical):
-        alike = np.flatnonzero(row >= threshold)
-        for index in alike[np.argsort(-row[alike])[:MAX_PAIRS_PER_PERSON]]:
-            first, second = sorted((person.id, scorer.people[index].id))
-            pairs[first, second] = max(float(row[index]), pairs.get((first, second), 0))
+    for block in map(np.array, in_blocks(range(len(scorer.people)))):
+        matches = finder.find(scorer.typical_faces(block), block, threshold, MAX_PAIRS_PER_PERSON)
+        for index, others in zip(block, matches, strict=True):
+            for other, score in others:
+                first, second = sorted((scorer.people[index].id, other))
+                pairs[first, second] = max(score, pairs.get((first, second), 0))
     found = [SuspectPair(*pair, score) for pair, score in pairs.items()]
     return sorted(found, key=lambda each: -each.score)
 
 
-def score_rows(scorer: Scorer, faces: Iterable[tuple[T, Views, int]]) -> Iterator[tuple[T, Array]]:
-    """Yield each face's tag and scores. A face comes with the column of its own person."""
-    faces = iter(faces)
-    while block := list(islice(faces, FACES_PER_BLOCK)):
-        tags, views, own = zip(*block, strict=True)
-        yield from zip(tags, scorer.scores(views, without=own), strict=True)
+def in_blocks(faces: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Split faces into runs that are short enough to compare with everyone at once."""
+    return (faces[at : at + FACES_PER_BLOCK] for at in range(0, len(faces), FACES_PER_BLOCK))

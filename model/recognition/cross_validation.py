@@ -46,7 +46,7 @@ class FoldScores:
     pair: Array
     """For each of those, the two people whom it compares, as two bits of a number."""
     sound: Array
-    """For each of those, whether it stands as it was, with little taken off for shared damage."""
+    """For each of those, whether little or nothing was taken off it for shared damage."""
 
 
 class BlendEstimate(NamedTuple):
@@ -54,8 +54,6 @@ class BlendEstimate(NamedTuple):
     """The weight of the engine's first view, and perhaps of its second."""
     spread: Spread | None
     """The spread of the blend's likeness between different people, if there are any."""
-    genuine: Array
-    """The blend's likeness of each photo to the rest of the same person's."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +67,12 @@ class CrossValidation:
 def cross_validate(
     views: Sequence[View], sample: Sequence[Person], earlier: CrossValidation | None
 ) -> CrossValidation:
+    """Choose the views' weights and measure their spread, unless `earlier` had the same sample."""
     key = tuple(tuple(sorted(person.sample_keys)[:MAX_PHOTOS]) for person in sample)
     if earlier and earlier.key == key:
         return earlier
     if len(sample) < 2:
-        return CrossValidation(key, [BlendEstimate((1,), None, np.empty(0))])
+        return CrossValidation(key, [BlendEstimate((1,), None)])
 
     first = _fold_scores(views[0], sample)
     chosen: dict[tuple[float, ...], FoldScores] = {(1,): first}
@@ -89,9 +88,7 @@ def cross_validate(
     estimates = []
     for weights, scores in chosen.items():
         tails = [(weight, view.tail) for weight, view in zip(weights, views, strict=False)]
-        estimates.append(
-            BlendEstimate(weights, _spread(tails, scores, len(sample)), scores.genuine)
-        )
+        estimates.append(BlendEstimate(weights, _spread(tails, scores, len(sample))))
     return CrossValidation(key, estimates)
 
 
@@ -108,8 +105,8 @@ def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
         others = np.setdiff1d(range(len(people)), fold)
         templates = Templates(view, projection, [people[index] for index in others])
         owners = np.repeat(fold, [len(people[index]) for index in fold])
-        probes = np.concatenate([people[index] for index in fold])
-        impostor.append(templates.likeness(probes).ravel())
+        probes = templates.project(np.concatenate([people[index] for index in fold]))
+        impostor.append(templates.compare(probes).ravel())
         sound.append(
             templates.shared_damage(probes, projection.discount).ravel() < MAX_SOUND_DISCOUNT
         )
@@ -138,12 +135,13 @@ def _missed(scores: FoldScores) -> Array:
 
 
 def _spread(tails: Weighted, scores: FoldScores, people: int) -> Spread | None:
+    """Where the scores between different people lie, or None if no pair can show it."""
     # Poor photos are discounted to nothing, which would hide how alike the sound ones are.
-    telling = scores.sound & ~_mistaken(tails, scores, people)
-    if not telling.any():
+    usable = scores.sound & ~_mistaken(tails, scores, people)
+    if not usable.any():
         return None
-    centre, deviation = Spread.of(fisher(scores.impostor[telling]))
-    pairs = len(np.unique(scores.pair[telling]))
+    centre, deviation = Spread.of(fisher(scores.impostor[usable]))
+    pairs = len(np.unique(scores.pair[usable]))
     usual = sum(weight * tail.deviation for weight, tail in tails)
     variance = (pairs * deviation**2 + PRIOR_PAIRS * usual**2) / (pairs + PRIOR_PAIRS)
     caution = 1 + STANDARD_ERRORS / np.sqrt(2 * pairs)
@@ -157,7 +155,7 @@ def _mistaken(tails: Weighted, scores: FoldScores, people: int) -> Array:
     A wrong label or a second enrolment says nothing about strangers, and would lock everyone out.
     """
 
-    def rare(rate: float) -> float:
+    def threshold(rate: float) -> float:
         return sum(weight * tail.threshold(rate) for weight, tail in tails)
 
     _, pair, counts = np.unique(scores.pair, return_inverse=True, return_counts=True)
@@ -165,6 +163,6 @@ def _mistaken(tails: Weighted, scores: FoldScores, people: int) -> Array:
     np.maximum.at(highest, pair, scores.impostor)
     # Only a few can be mistakes. If there are more, that is what this gallery's faces are like.
     among_top = np.argsort(np.argsort(-highest)) < max(MIN_MISTAKES, people // PEOPLE_PER_MISTAKE)
-    identical = np.bincount(pair, scores.impostor) / counts > rare(SAME_PERSON_RATE)
-    mistaken: Array = (identical | among_top & (highest > rare(SUSPECT_RATE)))[pair]
+    identical = np.bincount(pair, scores.impostor) / counts > threshold(SAME_PERSON_RATE)
+    mistaken: Array = (identical | among_top & (highest > threshold(SUSPECT_RATE)))[pair]
     return mistaken

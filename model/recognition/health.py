@@ -8,6 +8,7 @@ import numpy as np
 
 from model.calibration.thresholds import Spread, fisher
 from model.recognition import audit, cross_validation
+from model.recognition.match_finder import MatchFinder
 from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
 from model.recognition.scoring import Scorer, to_likeness
@@ -41,11 +42,11 @@ def check_health(
     rule, threshold = recogniser.rule, recogniser.threshold(rate)
     scorer = Scorer(rule, people)
     looser = rule.threshold(CLOSE_RATE_FACTOR * recogniser.engine.default_rate, rule.people)
-    pairs = confirmed.doubted(audit.alike_pairs(scorer, looser))
+    finder = MatchFinder(scorer)
+    pairs = confirmed.doubted(audit.alike_pairs(finder, looser))
     duplicates = [pair for pair in pairs if pair.score >= recogniser.threshold()]
-    mistakes = audit.Suspects(audit.suspect_faces(recogniser, scorer), duplicates).without(
-        confirmed
-    )
+    faces = audit.suspect_faces(finder, recogniser.threshold())
+    mistakes = audit.Suspects(faces, duplicates).without(confirmed)
     missed = {id: scores < threshold for id, scores in scorer.own_scores.items()}
     often = {id for id, photos in missed.items() if photos.mean() > 0.5}
     return Health(
@@ -84,20 +85,24 @@ def _false_match_rate(
     """
     if len(scorer.people) < 2:
         return rate
-    photos = (
-        (person.id, person.face(row), column)
+    photos = [
+        (column, row)
         for column, person in enumerate(scorer.people)
         for row in np.argsort(person.sample_keys)[: cross_validation.MAX_PHOTOS]
         if (person.id, row) not in confirmed.faces
-    )
-    if not (scored := list(audit.score_rows(scorer, photos))):
+    ]
+    if not photos:
         return rate
-    owners, scores = np.array([id for id, _ in scored]), np.array([row for _, row in scored])
+    blocks = []
+    for block in audit.in_blocks(photos):
+        faces = [scorer.people[column].face(row) for column, row in block]
+        blocks.append(scorer.scores(faces, without=[column for column, _ in block]))
+    owners, scores = np.array([column for column, _ in photos]), np.concatenate(blocks)
     columns = {person.id: column for column, person in enumerate(scorer.people)}
     for pair in confirmed.different:
         if pair <= columns.keys():
             for one, other in permutations(pair):
-                scores[owners == one, columns[other]] = 0
+                scores[owners == columns[one], columns[other]] = 0
     observed = float((scores.max(axis=1) >= threshold).mean())
     tail = recogniser.engine.views[0].tail
     # Matches are counted above. In the spread, one wrong label would make all strangers pass.

@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from model.arrays import Array
 from model.calibration.thresholds import Spread
 
+RINGS = 2
 INNER, OUTER = 3, 6  # neighbours in each ring
 # These are in standard deviations of strangers' likenesses.
 MIN_INNER = 1.75  # above the centre: an inner neighbour who is no nearer than this tells nothing
@@ -35,7 +36,10 @@ class Neighbourhood:
         self._nearest = threshold + spread.deviation
 
     def excess(self, likeness: Array) -> Array:
-        """How much nearer than usual each row's rings are, (2, rows). The left-out are −inf."""
+        """How much nearer than usual each row's neighbours are, (rings, rows).
+
+        `likeness` is (rows, people), with −inf for a person who is left out.
+        """
         return self._excess_of(_nearest(likeness)[1])
 
     def penalties(self, likeness: Array, people_excess: Array) -> Array:
@@ -63,7 +67,7 @@ class Neighbourhood:
 
 
 def _nearest(likeness: Array) -> tuple[Array, Array]:
-    """The columns and values of each row's highest: both rings, and one to spare."""
+    """The columns and values of each row's highest: both rings, and one more to replace any."""
     count = min(INNER + OUTER + 1, likeness.shape[1])
     rows = np.arange(len(likeness))[:, None]
     columns = np.argpartition(likeness, -count, axis=1)[:, -count:]

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from model.arrays import Array
-from model.calibration.view import View
+from model.calibration.view import Templates, View
 from model.cca.projection import Projection
 from model.cca.twodcca import Sums
 from model.engine import Engine
@@ -59,7 +59,7 @@ class Recogniser:
             else _sums_of(view, arriving)  # leaves no rounding trace of those who are gone
             for view in self.engine.views
         }
-        new._train(self.validation)
+        new._train(self._validation)
         return new
 
     def identify(
@@ -71,9 +71,10 @@ class Recogniser:
         show twice, as in a mirror, but more often the other face is a relative's.
         """
         threshold = self.threshold(rate)
-        matches = []
+        usable = [self.views_of(face) for face in faces if face.may_match]
+        rankings, matches = iter(self._rank_each(usable, max(top, 2))), []
         for face in faces:
-            ranked = self.rank(self.views_of(face), max(top, 2)) if face.may_match else []
+            ranked = next(rankings) if face.may_match else []
             best, second = [*(each.score for each in ranked), 0, 0][:2]
             reason: Reason | None = None
             if best < threshold:
@@ -127,9 +128,8 @@ class Recogniser:
         left_out = (
             [i for i, each in enumerate(scorer.people) if each.id == without] if without else []
         )
-        scores = scorer.scores([views], left_out)[0]
-        best = [index for index in np.argsort(-scores)[: top + 1] if index not in left_out]
-        return [Ranked(scorer.people[index].id, float(scores[index])) for index in best[:top]]
+        ranked = scorer.best(scorer.scores([views], left_out)[0], top + 1)
+        return [each for each in ranked if each.person != without][:top]
 
     def threshold(self, rate: float | None = None) -> float:
         """The score that at most `rate` of strangers reach with anyone in the gallery."""
@@ -148,18 +148,17 @@ class Recogniser:
         }
 
     def projection(self, view: View) -> Projection:
-        """A view's trained projection. That of a view with no weight is solved only on demand."""
+        """A view's canonical directions and their correlations, which are solved on demand."""
         if view.name not in self._projections:
             trained = view.train(self._sums[view.name]) if self.people else view.untrained
             self._projections[view.name] = trained
         return self._projections[view.name]
 
-    def full_scorer(self) -> Scorer:
-        """A scorer against everyone, of whom there must be someone. It is slow for very many."""
-        return self._everyone or Scorer(self.rule, list(self.people.values()))
-
     def checkpoint(self) -> tuple[list[str], dict[str, Array]]:
-        """The id of each row of `features`, and the arrays to keep."""
+        """The id of each row of `features`, and the arrays to keep.
+
+        A row is one template's features in all the views, weighted and side by side.
+        """
         arrays: dict[str, Array] = {}
         for view in self.engine.views:
             projection = self.projection(view)
@@ -171,23 +170,35 @@ class Recogniser:
 
         if not self.people:
             return [], arrays | {"features": np.empty((0, 0), np.float32)}
-        ids, features = self.full_scorer().features()
-        return ids, arrays | {"features": features}
+        features = []
+        for view, weight, _ in self.rule.views:
+            people = [person.views[view.name] for person in self.people.values()]
+            templates = Templates(view, self.projection(view), people)
+            features.append(weight**0.5 * templates.features.identity)
+        ids = np.repeat(list(self.people), templates.counts).tolist()
+        return ids, arrays | {"features": np.hstack(features)}
 
     def _train(self, earlier: cross_validation.CrossValidation | None) -> None:
         sample = self.people.sample(cross_validation.MAX_PEOPLE)
-        self.validation = cross_validation.cross_validate(self.engine.views, sample, earlier)
+        self._validation = cross_validation.cross_validate(self.engine.views, sample, earlier)
         self._projections: dict[str, Projection] = {}
-        blends = []
-        for weights, spread, _ in self.validation.blends:
-            pairs = zip(self.engine.views, weights, strict=False)
-            views = [WeightedView(view, weight, self.projection(view)) for view, weight in pairs]
+        estimates, blends = self._validation.blends, []
+        weighted = self.engine.views[: len(estimates[-1].weights)]
+        projections = [view.train(self._sums[view.name], likeness_only=True) for view in weighted]
+        for weights, spread in estimates:
+            views = list(map(WeightedView, weighted, weights, projections))
             blends.append(Blend(views, spread if any(v.view.adapts for v in views) else None))
         self.rule = ScoringRule(blends, len(self.people), self.engine.default_rate)
-        for view, _, _ in self.rule.views:
+        for view in weighted:
             self.people = self.people.with_view(view)
         few = 0 < len(self.people) <= MAX_FULL_SCAN
         self._everyone = Scorer(self.rule, list(self.people.values())) if few else None
+
+    def _rank_each(self, faces: Sequence[Views], top: int) -> list[list[Ranked]]:
+        """Rank several faces, in one pass if they need no shortlists."""
+        if self._everyone and faces:
+            return [self._everyone.best(scores, top) for scores in self._everyone.scores(faces)]
+        return [self.rank(views, top) for views in faces]
 
     def _shortlist(self, views: Views, top: int) -> Scorer:
         count = min(max(SHORTLIST_SIZE, top), len(self.people) - 1)

@@ -8,10 +8,11 @@ import numpy as np
 
 from model.arrays import Array
 from model.calibration.degradations import WORN_SIGNS
-from model.calibration.view import Templates, left_out_likeness
+from model.calibration.view import Projected, Templates, left_out_likeness
 from model.recognition.blend import Blend, WeightedView
 from model.recognition.neighbours import Neighbourhood
-from model.recognition.person import Person, stack
+from model.recognition.person import Person
+from model.recognition.results import Ranked
 
 # A smaller gallery is held to the threshold of one this large. Its strangers probably share a
 # camera with its people, or an age and origin, and it has too few neighbours to show that.
@@ -22,6 +23,10 @@ MIN_PEOPLE_AT_ONE_CAMERA, ONE_CAMERA_SAMENESS = 100, (0.7, 0.8)
 PEOPLE_PER_BLOCK = 256  # bounds the memory of comparing a whole gallery with itself
 
 Views = Mapping[str, Array]
+"""One face's matrix in each view."""
+Probes = Mapping[str, Projected]
+"""Some faces, projected in each view that has weight."""
+Indices = Sequence[int] | Array
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class Scorer:
     """Scores faces against some of a gallery's people, or all of them."""
 
     def __init__(self, rule: ScoringRule, people: Sequence[Person]) -> None:
-        self.people, self._rule = people, rule
+        self.people, self.rule = people, rule
         self._templates = {
             view.name: Templates(view, projection, [person.views[view.name] for person in people])
             for view, _, projection in rule.views
@@ -98,57 +103,71 @@ class Scorer:
         self._camera_penalties = rule.camera_penalties(people)
         self._people_excess: Array | None = None
 
-    def scores(self, faces: Sequence[Views], without: Sequence[int] = ()) -> Array:
+    def scores(self, faces: Sequence[Views], without: Indices = ()) -> Array:
         """Return (faces, people). `without` has, for each face, a person to leave out as 0."""
-        parts = self._likenesses(faces, without), self._neighbourhoods, self.people_excess()
-        likenesses = [
-            likeness - np.maximum(neighbourhood.penalties(likeness, excess), self._camera_penalties)
-            for likeness, neighbourhood, excess in zip(*parts, strict=True)
-        ]
-        return self._rule.score(likenesses)
-
-    def people_excess(self) -> Array:
-        """How much nearer than usual each person's neighbours are, (blends, rings, people).
-
-        It is worked out at first use, so a change that no question follows does not pay for it.
-        """
+        # This is worked out at first use, so a change that no question follows does not pay for it.
         if self._people_excess is None:
-            blocks = []
-            for start in range(0, len(self.people), PEOPLE_PER_BLOCK):
-                some = self.people[start : start + PEOPLE_PER_BLOCK]
-                own = range(start, start + len(some))
-                likenesses = self._likenesses([self.typical_face(each) for each in some], own)
-                blocks.append(list(map(Neighbourhood.excess, self._neighbourhoods, likenesses)))
-            self._people_excess = np.concatenate(blocks, axis=2)
-        return self._people_excess
+            self._people_excess = self.excess_of(np.arange(len(self.people)))
+        return self.penalised(self.likenesses(self.project(faces), without), self._people_excess)
+
+    def best(self, scores: Array, top: int) -> list[Ranked]:
+        """The people with the highest of one face's scores, best first."""
+        indices = np.argsort(-scores)[:top].tolist()
+        return [Ranked(self.people[index].id, float(scores[index])) for index in indices]
 
     @cached_property
     def own_scores(self) -> dict[str, Array]:
         """The rule's `left_out_scores` for these people."""
-        return self._rule.left_out_scores(self.people)
+        return self.rule.left_out_scores(self.people)
 
-    def typical_face(self, person: Person) -> Views:
-        """A person's first template in each view, to be scored as if it were a face."""
-        return {v.name: v.templates(person.views[v.name])[0] for v, _, _ in self._rule.views}
-
-    def features(self) -> tuple[list[str], Array]:
-        """Whose each template is, and its features in all the views, weighted and side by side."""
-        parts = [(each.weight, self._templates[each.view.name]) for each in self._rule.views]
-        ids = np.repeat([person.id for person in self.people], parts[0][1].counts)
-        return ids.tolist(), np.hstack([w**0.5 * each.features.identity for w, each in parts])
-
-    def _likenesses(self, faces: Sequence[Views], without: Sequence[int]) -> list[Array]:
-        """Each blend's likeness of the faces to the people."""
-        matrices = stack([{name: views[name] for name in self._templates} for views in faces])
-        by_view = {
-            view.name: self._templates[view.name].likeness(matrices[view.name])
-            - view.single_photo_penalty * self._has_one_photo
-            for view, _, _ in self._rule.views
+    def project(self, faces: Sequence[Views]) -> Probes:
+        return {
+            name: templates.project(np.stack([views[name] for views in faces]))
+            for name, templates in self._templates.items()
         }
-        likenesses = [_mixed(blend, by_view) for blend in self._rule.blends]
-        first, weight, _ = self._rule.views[0]
-        if weight < 1:  # the first view tells a mask in any framing, so it speaks for the other
-            worn = self._templates[first.name].shared_damage(matrices[first.name], WORN_SIGNS)
+
+    def typical_faces(self, people: Array) -> Probes:
+        """The first templates of the people with these indices, to be scored as faces."""
+        return {name: templates.first_of(people) for name, templates in self._templates.items()}
+
+    def excess_of(self, people: Array) -> Array:
+        """How much nearer than usual these people's neighbours are, (blends, rings, people)."""
+        blocks = []
+        for start in range(0, len(people), PEOPLE_PER_BLOCK):
+            some = people[start : start + PEOPLE_PER_BLOCK]
+            likenesses = self.likenesses(self.typical_faces(some), without=some)
+            blocks.append(list(map(Neighbourhood.excess, self._neighbourhoods, likenesses)))
+        return np.concatenate(blocks, axis=2)
+
+    def penalised(self, likenesses: Sequence[Array], people_excess: Array) -> Array:
+        """Turn likenesses into scores, lowered for near neighbours or for one camera."""
+        parts = zip(likenesses, self._neighbourhoods, people_excess, strict=True)
+        lowered = [
+            likeness - np.maximum(neighbourhood.penalties(likeness, excess), self._camera_penalties)
+            for likeness, neighbourhood, excess in parts
+        ]
+        return self.rule.score(lowered)
+
+    def score_bound(self, probes: Probes, without: Array) -> Array:
+        """For each face, a score that it exceeds with nobody but its person in `without`."""
+        by_view = {
+            name: templates.likeness_bound(probes[name], without)
+            for name, templates in self._templates.items()
+        }
+        return self.rule.score([_mixed(blend, by_view) for blend in self.rule.blends])
+
+    def likenesses(self, probes: Probes, without: Indices) -> list[Array]:
+        """Each blend's likeness of the faces to the people, (faces, people)."""
+        by_view = {
+            view.name: self._templates[view.name].compare(probes[view.name])
+            - view.single_photo_penalty * self._has_one_photo
+            for view, _, _ in self.rule.views
+        }
+        likenesses = [_mixed(blend, by_view) for blend in self.rule.blends]
+        first, weight, _ = self.rule.views[0]
+        # The first view sees a mask in any framing, so its discount applies to the second too.
+        if weight < 1:
+            worn = self._templates[first.name].shared_damage(probes[first.name], WORN_SIGNS)
             likenesses[-1] -= (1 - weight) * worn
         for likeness in likenesses:
             likeness[range(len(without)), without] = -np.inf

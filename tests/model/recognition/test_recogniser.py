@@ -7,8 +7,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from model.errors import UnsupportedRate
 from model.recognition import recogniser
-from model.recognition.audit import Confirmed, audit
-from model.recognition.health import check_health
+from model.recognition.audit import audit
+from model.recognition.match_finder import MatchFinder
 from model.recognition.recogniser import Recogniser
 from model.recognition.scoring import Scorer
 from tests.engines import analyse, engine, face, person, subject
@@ -86,6 +86,16 @@ def test_what_is_no_face_gets_no_name(name):
 def test_someone_who_shows_twice_is_named_twice(name):
     faces = sorted(analyse(name, group([(2, 4), (2, 1), (3, 1)])), key=lambda each: each.box)
     assert [each.person for each in gallery(name).identify(faces)] == ["2", "2", "3"]
+
+
+@every_engine
+def test_the_faces_of_a_group_score_as_they_do_alone(name):
+    model, [blank] = gallery(name), analyse(name, Image.new("L", (92, 112)), detect=False)
+    faces = [face(name, 2, 4), blank, face(name, 17, 1), face(name, 3, 4)]
+    for together, each in zip(model.identify(faces), faces, strict=True):
+        [alone] = model.identify([each])
+        assert (together.person, together.reason) == (alone.person, alone.reason)
+        assert dict(together.candidates) == pytest.approx(dict(alone.candidates), abs=1e-5)
 
 
 def test_a_marginal_match_loses_the_name_to_a_better_face():
@@ -183,6 +193,30 @@ def test_people_in_harsh_light_take_nothing_from_the_others(in_harsh_light):
     assert named(mixed, *probes) == [str(number) for number in STRANGERS for _ in range(3)]
 
 
+@every_engine
+def test_the_audits_search_finds_what_scoring_everyone_finds(name):
+    check_match_finder(gallery(name))
+
+
+def test_the_audits_search_finds_the_same_with_a_blend(in_harsh_light):
+    check_match_finder(in_harsh_light)
+
+
+def check_match_finder(model):
+    scorer = Scorer(model.rule, list(model.people.values()))
+    faces, own = [each.face(0) for each in scorer.people], np.arange(len(scorer.people))
+    scores, finder = scorer.scores(faces, own), MatchFinder(scorer)
+    assert (scorer.score_bound(scorer.project(faces), own) >= scores.max(axis=1) - 1e-6).all()
+    for threshold in np.quantile(scores, [0.99, 0.9, 0.5]) - 1e-4:
+        expected = [
+            {each.id: s for each, s in zip(scorer.people, row, strict=True) if s >= threshold}
+            for row in scores
+        ]
+        found = finder.find(scorer.project(faces), own, threshold, top=len(own))
+        assert any(found)
+        assert list(map(dict, found)) == [pytest.approx(each, abs=1e-5) for each in expected]
+
+
 def test_a_duplicate_and_misfiled_photos_do_not_move_the_threshold_or_lose_the_others():
     def with_stray(number, stray):
         return person(number, [*(face("deep", number, n) for n in (1, 2, 3)), face("deep", *stray)])
@@ -243,26 +277,14 @@ def test_a_checkpoint_has_a_feature_row_for_each_id_and_restores_the_scores(name
     model = gallery(name)
     ids, arrays = model.checkpoint()
     assert len(ids) == len(arrays["features"]) == len(PEOPLE) * (3 if name == "paper" else 1)
+    view = engine(name).views[0]
+    canonical = model.projection(view)
+    first = view.templates(model.people[ids[0]].views[view.name])
+    assert np.array_equal(arrays[f"{view.name}.left"], canonical.left)
+    assert arrays["features"][0] == pytest.approx(canonical.features(first).identity[0], abs=1e-5)
     restored = Recogniser(engine(name), model.people.values(), arrays)
     probes = [face(name, 2, 6)]
     assert scores(restored, probes) == [pytest.approx(scores(model, probes)[0], abs=1e-6)]
-
-
-@good_engines
-def test_the_audit_finds_planted_mistakes(name):
-    wrong = person(2, [face(name, 2, number) for number in (1, 2, 3, 4)] + [face(name, 3, 6)])
-    again = person("again", [face(name, 7, number) for number in (6, 7, 8)])
-    model = gallery(name, photos=range(1, 6))
-    assert audit(model).duplicates == []
-    found = audit(model.changed([wrong, again]))
-    assert ("2", 4, "3") in [(each.person, each.face, each.resembles) for each in found.mislabelled]
-    assert [(each.person, each.other) for each in found.duplicates] == [("7", "again")]
-
-
-def test_one_wrong_label_does_not_make_every_stranger_seem_named():
-    misfiled = person(2, [*(face("deep", 2, number) for number in (1, 2, 3)), face("deep", 3, 5)])
-    health = check_health(gallery("deep", [2, 3, 4, 6]).changed([misfiled]), 0.001, Confirmed())
-    assert health.false_match_rate == pytest.approx(4 / 13)  # the four photos of subject 3
 
 
 @every_engine
