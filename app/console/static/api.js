@@ -8,7 +8,7 @@ export class ApiError extends Error {
   }
 }
 
-/** A browser fails in the same way for a file that it cannot read as for a server that is down. */
+/** `fetch` fails alike for an unreadable file and a dead server. Reading the files tells which. */
 async function whyUnanswered(body) {
   const parts = body instanceof FormData ? [...body.values()] : [body];
   const reads = parts.filter((part) => part instanceof File).map(readStart);
@@ -24,8 +24,8 @@ async function readStart(file) {
   await reader.cancel();
 }
 
-/** A name such as "a/b" or ".." changes the address, so the server never gets to judge it. */
-function blameGalleryName(error) {
+/** A name such as "a/b" or ".." leads to another route, whose error would mislead the user. */
+function asBadGalleryName(error) {
   if (["not_found", "method_not_allowed"].includes(error.code)) error.code = "bad_gallery_name";
   throw error;
 }
@@ -51,7 +51,7 @@ export class Api {
   health = () => this.#send("GET", "health/live");
   galleries = async () => (await this.#send("GET", "galleries")).galleries;
   createGallery = (name) =>
-    this.#send("PUT", `galleries/${encodeURIComponent(name)}`).catch(blameGalleryName);
+    this.#send("PUT", `galleries/${encodeURIComponent(name)}`).catch(asBadGalleryName);
   deleteGallery = (name) => this.#send("DELETE", `galleries/${encodeURIComponent(name)}`);
   keys = async () => (await this.#send("GET", "keys")).keys;
   createKey = (json) => this.#send("POST", "keys", { json });
@@ -60,23 +60,24 @@ export class Api {
   detect = (photo) => this.#send("POST", "detect", { body: photo });
   preview = (photo, query) => this.#send("POST", "preview", { body: photo, query });
 
-  model = () => this.#ask("GET", "model");
-  backup = () => this.#ask("GET", "backup");
-  restore = (archive, query) => this.#ask("POST", "restore", { body: archive, query });
-  audit = () => this.#ask("GET", "model/audit");
+  model = () => this.#sendToGallery("GET", "model");
+  backup = () => this.#sendToGallery("GET", "backup");
+  restore = (archive, query) => this.#sendToGallery("POST", "restore", { body: archive, query });
+  audit = () => this.#sendToGallery("GET", "model/audit");
   confirmFace = (label, id, right) =>
-    this.#ask(right ? "PUT" : "DELETE", auditPath("confirmed", label, id));
+    this.#sendToGallery(right ? "PUT" : "DELETE", auditPath("confirmed", label, id));
   distinguish = (label, other, differ) =>
-    this.#ask(differ ? "PUT" : "DELETE", auditPath("different", label, other));
-  people = (query) => this.#ask("GET", "people", { query });
-  person = (label) => this.#ask("GET", personPath(label), { reviver: exactNumbers });
-  changePerson = (label, json) => this.#ask("PATCH", personPath(label), { json });
-  deletePerson = (label) => this.#ask("DELETE", personPath(label));
-  faceImage = (id) => this.#ask("GET", `faces/${id}/image`);
-  moveFace = (id, label, query) => this.#ask("PATCH", `faces/${id}`, { json: { label }, query });
-  deleteFace = (id) => this.#ask("DELETE", `faces/${id}`);
+    this.#sendToGallery(differ ? "PUT" : "DELETE", auditPath("different", label, other));
+  people = (query) => this.#sendToGallery("GET", "people", { query });
+  person = (label) => this.#sendToGallery("GET", personPath(label), { reviver: exactNumbers });
+  changePerson = (label, json) => this.#sendToGallery("PATCH", personPath(label), { json });
+  deletePerson = (label) => this.#sendToGallery("DELETE", personPath(label));
+  faceImage = (id) => this.#sendToGallery("GET", `faces/${id}/image`);
+  moveFace = (id, label, query) =>
+    this.#sendToGallery("PATCH", `faces/${id}`, { json: { label }, query });
+  deleteFace = (id) => this.#sendToGallery("DELETE", `faces/${id}`);
   identify = (photo, query, signal) =>
-    this.#ask("POST", "identify", { body: photo, query, signal });
+    this.#sendToGallery("POST", "identify", { body: photo, query, signal });
 
   /** Enrol `{label, file}` photos. Each is reported with its index as its `filename`. */
   enrol(photos, query) {
@@ -85,10 +86,10 @@ export class Api {
       body.append("label", label);
       body.append("images", file, String(index));
     });
-    return this.#ask("POST", "enroll", { body, query });
+    return this.#sendToGallery("POST", "enroll", { body, query });
   }
 
-  #ask(method, path, options = {}) {
+  #sendToGallery(method, path, options = {}) {
     return this.#send(method, path, {
       ...options,
       query: { ...options.query, gallery: this.gallery },

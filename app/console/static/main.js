@@ -3,6 +3,7 @@
 import { Api, ApiError } from "./api.js";
 import { kiosk } from "./kiosk/kiosk.js";
 import { withCode } from "./parts/page.js";
+import { latestOnly } from "./parts/tasks.js";
 import { toast } from "./parts/toast.js";
 import { cannotOpen, signIn } from "./screens/sign-in.js";
 import { followOtherTabs, resume, savedKiosk, signInWith, takeLinkToken } from "./session.js";
@@ -10,13 +11,8 @@ import { shell } from "./shell.js";
 import { explain } from "./words.js";
 
 const app = document.getElementById("app");
-let shown = new AbortController();
-
-/** End whatever the page shows, and return the signal that will end what it shows next. */
-function nextSignal() {
-  shown.abort();
-  return (shown = new AbortController()).signal;
-}
+// Ends whatever the page shows, and returns the signal that will end what it shows next.
+const nextSignal = latestOnly();
 
 async function enter(key, remember) {
   signInWith(key, (await new Api(key).me()).id, remember);

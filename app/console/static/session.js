@@ -8,8 +8,8 @@ const [KEY, SIGN_IN, GALLERY, KIOSK] = ["key", "sign-in", "gallery", "kiosk"].ma
   (name) => `facecca:${location.pathname}:${name}`,
 );
 
-/** The id of the sign-in under which this page was drawn, if any. */
-let drawnUnder = null;
+/** The id of the sign-in that this page belongs to, if any. */
+let pageSignIn = null;
 
 export const savedGallery = () => sessionStorage.getItem(GALLERY);
 export const saveGallery = (name) => sessionStorage.setItem(GALLERY, name);
@@ -17,7 +17,7 @@ export const saveGallery = (name) => sessionStorage.setItem(GALLERY, name);
 /** The kiosk's settings, if this device is one. */
 export const savedKiosk = () => JSON.parse(localStorage.getItem(KIOSK));
 
-/** Take up the sign-in that this tab or this device has, and return its key, or null. */
+/** Resume this tab's or this device's sign-in, and return its key, or null. */
 export function resume() {
   const id = localStorage.getItem(SIGN_IN);
   if (!id) forget(localStorage);
@@ -48,12 +48,13 @@ export function becomeKiosk(key, keyId, settings) {
 
 export function signOut() {
   forget(localStorage);
-  startAfresh();
+  reloadSignedOut();
 }
 
 /** Leave as soon as the sign-in has ended in another tab. A page that slept checks on waking. */
 export function followOtherTabs() {
-  const check = () => drawnUnder && drawnUnder !== localStorage.getItem(SIGN_IN) && startAfresh();
+  const check = () =>
+    pageSignIn && pageSignIn !== localStorage.getItem(SIGN_IN) && reloadSignedOut();
   for (const type of ["storage", "pageshow", "focus"]) addEventListener(type, check);
   for (const type of ["visibilitychange", "resume"]) document.addEventListener(type, check);
 }
@@ -66,16 +67,16 @@ export function takeLinkToken() {
 }
 
 function joinSignIn() {
-  drawnUnder = localStorage.getItem(SIGN_IN);
-  sessionStorage.setItem(SIGN_IN, drawnUnder);
+  pageSignIn = localStorage.getItem(SIGN_IN);
+  sessionStorage.setItem(SIGN_IN, pageSignIn);
 }
 
 /** A fresh page drops every name and face. This one is emptied first, as the server may be slow. */
-function startAfresh() {
-  drawnUnder = null;
+function reloadSignedOut() {
+  pageSignIn = null;
   forget(sessionStorage);
   dispatchEvent(new Event("signedout"));
-  // Work under way must not get to ask for the page to stay.
+  // An upload under way must not hold up the reload with its "Leave this page?" prompt.
   addEventListener("beforeunload", (event) => event.stopImmediatePropagation(), { capture: true });
   document.body.replaceChildren();
   history.replaceState(null, "", location.pathname);

@@ -6,6 +6,7 @@ import { h } from "./parts/dom.js";
 import { gallerySwitch } from "./parts/gallery-switch.js";
 import { icon } from "./parts/icons.js";
 import { brand, emptyState, spinner, withCode } from "./parts/page.js";
+import { latestOnly } from "./parts/tasks.js";
 import { address, currentRoute, remember, replaceScreen } from "./route.js";
 import { auditScreen } from "./screens/audit.js";
 import { dataScreen } from "./screens/data.js";
@@ -20,6 +21,7 @@ import { explain } from "./words.js";
 
 // A screen is an async function of `{api, options, manages, signal, …}` that gives an element.
 // The signal aborts when the user leaves it. Only those marked `anyKey` are open to an identify key.
+// A screen with no tab of its own is `under` another's. `short` is a tab's title on a phone.
 const SCREENS = new Map([
   ["identify", { title: "Identify", draw: identifyScreen, anyKey: true }],
   ["enrol", { title: "Enrol", draw: enrolScreen }],
@@ -39,7 +41,7 @@ export function shell(app, { key, me, health, galleries, signal: closed }) {
       .map((name) => galleries.find((each) => each.name === name))
       .find(Boolean) ?? galleries[0];
   let api = new Api(key, gallery?.name);
-  let visit = new AbortController();
+  const nextScreen = latestOnly(closed);
 
   const view = h("div.view", { tabindex: -1 });
   const screens = new Map([...SCREENS].filter(([, { anyKey }]) => manages || anyKey));
@@ -47,8 +49,7 @@ export function shell(app, { key, me, health, galleries, signal: closed }) {
   const switcher = manages && gallerySwitch(api, galleries, me.role === "owner", switchTo);
 
   async function show() {
-    visit.abort();
-    const { signal } = (visit = new AbortController());
+    const signal = nextScreen();
     const { screen, options } = currentRoute();
     const name = screens.has(screen) ? screen : "identify";
     const { title, draw, waiting, under = name } = SCREENS.get(name);
@@ -62,7 +63,7 @@ export function shell(app, { key, me, health, galleries, signal: closed }) {
     if (signal.aborted) return;
     view.replaceChildren(drawn);
     scrollTo(0, 0);
-    // The arrow keys must be free to go on through the galleries.
+    // The gallery list keeps the focus, so that the arrow keys can step through it.
     if (document.activeElement.tagName !== "SELECT") view.focus({ preventScroll: true });
   }
 
@@ -95,7 +96,6 @@ export function shell(app, { key, me, health, galleries, signal: closed }) {
   );
   if (!location.hash && gallery?.people === 0) remember("people");
   addEventListener("hashchange", show, { signal: closed });
-  closed.addEventListener("abort", () => visit.abort());
   revealAlerts(view);
   show();
 }

@@ -3,7 +3,14 @@
 // A finding is `{key, pictures, about, actions}`. An action resolves to its outcome,
 // `{text, undo}`, or to something false if the user cancelled it.
 
-import { deleteFace, merge, moveFace, moveFaceByName, ownerOf } from "../parts/changes.js";
+import {
+  deleteFace,
+  goesWithFace,
+  merge,
+  moveFace,
+  moveFaceByName,
+  ownerOf,
+} from "../parts/changes.js";
 import { h } from "../parts/dom.js";
 import { distinctName, nameOf } from "../parts/names.js";
 import { personLink } from "../parts/page.js";
@@ -35,9 +42,8 @@ export function findingsOf(api, audit) {
     const target = await nameOf(api, now.label);
     if (now.face_id !== face.face_id)
       return { text: `${target} already had this photo, so it only left ${name(face.label)}.` };
-    const { faces, metadata } = people.get(face.label);
-    // Only a person who went with this face may be made anew.
-    const create = faces.length === 1 && !Object.keys(metadata).length;
+    // Only a person who went with this face may be created again by Undo.
+    const create = goesWithFace(people.get(face.label));
     async function undo() {
       await ownerOf(api, now);
       await api.moveFace(face.face_id, face.label, { create });

@@ -3,6 +3,7 @@
 import { button, field, whileBusy } from "../parts/controls.js";
 import { dialog } from "../parts/dialog.js";
 import { fill, h } from "../parts/dom.js";
+import { filePicker } from "../parts/files.js";
 import { withCode } from "../parts/page.js";
 import { toast } from "../parts/toast.js";
 import { count, explain } from "../words.js";
@@ -33,7 +34,7 @@ export function backupSection(api) {
     status.textContent = "";
     waiting.hidden = false;
     try {
-      const { name, incomplete } = await holdingPage(saveBackup(api));
+      const { name, incomplete } = await askBeforeLeaving(saveBackup(api));
       if (incomplete) report(`Downloaded ${name}, but without some faces. ${DAMAGE_ADVICE}`);
       else toast(`Downloaded ${name}.`);
     } catch (error) {
@@ -42,12 +43,9 @@ export function backupSection(api) {
     waiting.hidden = true;
   }
 
-  function onchange() {
-    const [file] = picker.files;
-    picker.value = ""; // or picking the same file again would do nothing
-    if (file) whileBusy(choose, () => restore(api, file));
-  }
-  const picker = h("input", { type: "file", accept: ".zip", hidden: true, onchange });
+  const picker = filePicker({ accept: ".zip" }, ([file]) =>
+    whileBusy(choose, () => restore(api, file)),
+  );
   const choose = button("Restore", () => picker.click(), { icon: "upload" });
 
   return section(
@@ -85,7 +83,7 @@ async function restore(api, file) {
     kind: replace ? "danger" : "primary",
     async submit() {
       waiting.hidden = false;
-      const after = await holdingPage(api.restore(file, { replace }))
+      const after = await askBeforeLeaving(api.restore(file, { replace }))
         .catch(admitUnknownOutcome)
         .finally(() => (waiting.hidden = true));
       toast(`Restored ${contents(after)}.`);
@@ -99,7 +97,7 @@ function admitUnknownOutcome(error) {
 }
 
 /** Have the browser ask before the page is closed while `work` is under way. */
-function holdingPage(work) {
+function askBeforeLeaving(work) {
   const ask = (event) => event.preventDefault();
   addEventListener("beforeunload", ask);
   return work.finally(() => removeEventListener("beforeunload", ask));

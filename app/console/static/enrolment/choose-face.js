@@ -2,8 +2,9 @@
 
 import { dialog } from "../parts/dialog.js";
 import { h } from "../parts/dom.js";
+import { imageOf } from "../parts/picture.js";
 import { stage } from "../parts/stage.js";
-import { cutout, imageOf } from "../parts/thumbnail.js";
+import { cutout } from "../parts/thumbnail.js";
 import { toast } from "../parts/toast.js";
 import { explain } from "../words.js";
 

@@ -1,6 +1,8 @@
 // Guesses from their paths whose photos a folder holds.
 
-const STRAY = /(^|\/)(\.|__MACOSX\/|@eaDir\/)|\/(thumbs\.db|desktop\.ini)$|\.(aae|xmp)$/i;
+// Hidden files, and those that an operating system or a photo editor leaves behind.
+const JUNK = /(^|\/)(\.|__MACOSX\/|@eaDir\/)|\/(thumbs\.db|desktop\.ini)$|\.(aae|xmp)$/i;
+// Folders such as "old" or "Photos (2)", which are nobody's name.
 const NO_NAME = new RegExp(
   "^(old(er)?|new(er)?|recent|more|extra|others?|misc|best|archived?|backup|copy|originals?|raw" +
     "|edit(s|ed)|crop(s|ped)|scans?|(photo|picture|pic|image|portrait|headshot|face)s?|jpe?g" +
@@ -9,11 +11,11 @@ const NO_NAME = new RegExp(
 );
 const YEAR = /^(19|20)\d\d(\D|$)/;
 
-/** The files in order of path, without the hidden ones and those that a system leaves behind. */
-export const withoutStrays = (files) =>
+/** The files in order of path, without the junk. */
+export const withoutJunk = (files) =>
   files
-    // A hidden folder that was chosen on purpose is no stray.
-    .filter(({ path }) => !STRAY.test(path.replace(/^[^/]*/, "")))
+    // The chosen folder itself may be a hidden one.
+    .filter(({ path }) => !JUNK.test(path.replace(/^[^/]*/, "")))
     .sort((a, b) => a.path.localeCompare(b.path));
 
 /**

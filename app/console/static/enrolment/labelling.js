@@ -6,13 +6,13 @@ import { h } from "../parts/dom.js";
 import { photoThumbnail } from "../parts/thumbnail.js";
 import { toast } from "../parts/toast.js";
 import { count } from "../words.js";
-import { foldersOf, namesakes, placesOf, withoutStrays } from "./folders.js";
+import { foldersOf, namesakes, placesOf, withoutJunk } from "./folders.js";
 
 const written = (input) => input.value.trim().normalize();
 
-/** The files with a `label` each, or none if the user thinks better of it. */
+/** The files with a `label` each, or none if the user cancels. */
 export async function labelled(api, files, typed) {
-  const photos = withoutStrays(files);
+  const photos = withoutJunk(files);
   if (!photos.length) {
     toast("That folder holds no photos.", "bad");
     return [];

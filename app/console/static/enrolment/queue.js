@@ -3,25 +3,28 @@
 import { Results } from "./results.js";
 import { nextBatch, send } from "./sending.js";
 
-const LANES = 2;
+const PARALLEL_REQUESTS = 2;
 const STOPPED = { state: "unsent", message: "Stopped before it was sent." };
 
 /**
- * A photo is `{file, path, label, search}`; `search` holds the options for finding its face. It may
- * also be `alone`, from the `camera`, or have a `typed` name that is yet to be looked up.
+ * A photo is `{file, path, label, search}`; `search` holds the options for finding its face. Flags:
+ * - `alone`: it was chosen by itself, so the user is asked if it has several faces;
+ * - `camera`: it is a camera shot;
+ * - `typed`: its label was typed, and may be the name of someone who is enrolled under an ID;
+ * - `personExists`: its person has been seen in the gallery, so it must not create them again.
  *
  * The events are `change`, `finish`, and `question` for a lone photo that has several faces.
  */
 export class Queue extends Results {
   #waiting = [];
   #sending = 0;
-  #lanes = 0;
+  #senders = 0;
 
   get pending() {
     return this.#waiting.length + this.#sending;
   }
 
-  /** A photo that is already listed takes the place of its earlier self. */
+  /** Send photos. One that is already listed under the same name replaces its earlier entry. */
   add(photos) {
     const identity = ({ file, label }) =>
       [file.name, file.size, file.lastModified, label].join("/");
@@ -30,7 +33,7 @@ export class Queue extends Results {
     );
     for (const photo of keyed) {
       photo.outcome = this.listed.get(photo.key)?.outcome;
-      // The face in a folder's only photo has been chosen before.
+      // When a folder of one photo is sent again, do not ask again which face is meant.
       if (photo.path && photo.outcome?.state === "enrolled") photo.alone = false;
     }
     this.withdrawn = 0;
@@ -43,7 +46,7 @@ export class Queue extends Results {
       this.listed.delete(photo.key);
       this.#waiting.push({ ...photo, ...changes });
     }
-    while (this.#lanes < LANES && this.#waiting.length) this.#drain();
+    while (this.#senders < PARALLEL_REQUESTS && this.#waiting.length) this.#sendWaiting();
     this.emit("change");
   }
 
@@ -53,8 +56,8 @@ export class Queue extends Results {
     this.emit("change");
   }
 
-  async #drain() {
-    this.#lanes++;
+  async #sendWaiting() {
+    this.#senders++;
     while (this.#waiting.length) {
       const batch = nextBatch(this.#waiting);
       this.#sending += batch.length;
@@ -67,13 +70,13 @@ export class Queue extends Results {
       if (halt) this.stop({ ...halt, state: "unsent" });
       this.emit("change");
     }
-    if (--this.#lanes) return;
+    if (--this.#senders) return;
     this.emit("finish");
     await this.refresh();
   }
 
   #settle(photo, outcome) {
-    // Only the server's word on a photo ends the doubt over whether it was stored.
+    // A photo stays unconfirmed until the server answers for it, which gives it a `filename`.
     const inDoubt = photo.outcome?.state === "unconfirmed" && !outcome.filename;
     photo.outcome = inDoubt ? { ...outcome, state: "unconfirmed" } : outcome;
     photo.label = outcome.label ?? photo.label;

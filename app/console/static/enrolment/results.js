@@ -11,7 +11,7 @@ export const otherPerson = ({ outcome }) => outcome.stored_as?.[0]?.label ?? out
 /** The stored face that a photo's row is about, as `{label, face_id}`, if there is one. */
 export const storedFace = ({ outcome }) => (outcome.face_id ? outcome : outcome.stored_as?.[0]);
 
-/** Once a photo's person has been seen in the gallery, its `personExists` is true. */
+/** The list that the report shows. queue.js describes a photo. */
 export class Results extends EventTarget {
   /** How many photos left the list because the gallery changed. */
   withdrawn = 0;
@@ -67,7 +67,7 @@ export class Results extends EventTarget {
     this.emit("change");
   }
 
-  /** Drop whatever speaks of a person or a face that is gone. It waits if the server is down. */
+  /** Drop the photos whose person or face is gone. Nothing changes if the server is down. */
   async refresh() {
     try {
       if (this.listed.size) await this.#compareWithGallery();

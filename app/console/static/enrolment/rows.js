@@ -2,8 +2,8 @@
 
 import { button } from "../parts/controls.js";
 import { h } from "../parts/dom.js";
+import { personLink } from "../parts/page.js";
 import { faceThumbnail, photoThumbnail } from "../parts/thumbnail.js";
-import { address } from "../route.js";
 import { explain } from "../words.js";
 import { chooseFace } from "./choose-face.js";
 import { askWho } from "./labelling.js";
@@ -37,8 +37,7 @@ export async function askWhichFace(queue, photo) {
 function doubt(queue, photo) {
   const { state, movedFrom, stored_as, warning_code } = photo.outcome;
   const other = otherPerson(photo);
-  const link = (label) =>
-    h("a", { href: address("person", { label }) }, h("bdi", {}, queue.nameOf(label)));
+  const link = (label) => personLink(label, queue.nameOf(label));
   const caution = (...text) => h("p.caution", {}, text);
   const moveTo = (label, mayCreate = () => false) =>
     button(`Move to ${queue.nameOf(label)}`, () => queue.move(photo, label, mayCreate()));

@@ -5,7 +5,7 @@ import { labelFor } from "../parts/names.js";
 
 const BATCH_PHOTOS = 12;
 const BATCH_BYTES = 8 * 2 ** 20;
-// Every other photo would meet these too.
+// These errors would hit every other photo too, so they stop the queue.
 const HALTING = ["unreachable", "missing_key", "wrong_key", "forbidden", "gallery_not_found"];
 
 /** Take from the front of `waiting` as many photos as can share a request. */
@@ -23,7 +23,7 @@ export function nextBatch(waiting) {
 }
 
 /**
- * Resolves to an outcome for each photo: the server's word on it, with one of these as `state`.
+ * Resolves to an outcome for each photo: the server's answer for it, with one of these as `state`.
  * - `enrolled`, or `elsewhere` if another person has that very face;
  * - `rejected`: it will not do as it is;
  * - `unsent`: it was not stored, and may be sent again;
@@ -73,11 +73,11 @@ function outcomesOf({ enrolled, rejected }) {
 
 function failure(error, uploading) {
   const { code, status, message } = error;
-  // Only the look-up of a name fails without the server's doing: several people are called that.
+  // The only error that is not the server's is `labelFor`'s: several people have that name.
   if (!(error instanceof ApiError)) return { state: "rejected", code: "shared_name", message };
-  const broke = code === "unreachable" || (status >= 500 && code !== "busy");
-  const halts = broke || HALTING.includes(code);
-  const passing = halts || ["busy", "upload_incomplete", "bad_multipart"].includes(code);
-  const state = broke && uploading ? "unconfirmed" : passing ? "unsent" : "rejected";
+  const serverFailed = code === "unreachable" || (status >= 500 && code !== "busy");
+  const halts = serverFailed || HALTING.includes(code);
+  const temporary = halts || ["busy", "upload_incomplete", "bad_multipart"].includes(code);
+  const state = serverFailed && uploading ? "unconfirmed" : temporary ? "unsent" : "rejected";
   return { state, code, status, message, halts };
 }

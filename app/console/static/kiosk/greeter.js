@@ -6,13 +6,13 @@ import { displayName } from "../parts/names.js";
 const FRESH_MS = 1500;
 /** A greeting outlasts a blink or a turn of the head that is shorter than this. */
 const GAP_MS = 600;
-/** A face must be this much wider than the one being greeted to take its turn. */
+/** A face must be this much wider than the one being greeted to be greeted instead. */
 const NEARER = 1.2;
 
 const IDLE = { title: "Hello", text: "Look at the camera." };
 const WAITING = { title: "One moment…" };
 const UNKNOWN = { title: "Sorry, we do not recognise you", text: "Please ask for help." };
-const caution = (title, text) => ({ tone: "caution", title, text });
+export const caution = (title, text) => ({ tone: "caution", title, text });
 const HINTS = {
   too_close: caution("Please step back", "The camera needs to see your head and shoulders."),
   low_quality: caution("Please come closer", "Look straight at the camera, and hold still."),
@@ -61,7 +61,7 @@ export class Greeter {
     this.#show(message);
   }
 
-  /** The nearest face. Of two people side by side, the first keeps their turn. */
+  /** The nearest face. Of two people side by side, the one being greeted stays chosen. */
   #inFront(faces) {
     const size = ({ box, visit }) => (box.x_max - box.x_min) * (visit === this.#visit ? NEARER : 1);
     return faces.toSorted((a, b) => size(b) - size(a))[0];

@@ -5,16 +5,15 @@ import { dialog } from "../parts/dialog.js";
 import { fill, h } from "../parts/dom.js";
 import { remember } from "../route.js";
 import { signOut } from "../session.js";
-import { Greeter } from "./greeter.js";
+import { caution, Greeter } from "./greeter.js";
 import { watch } from "./watch.js";
 
 const HOLD_TO_END_MS = 3000;
 const QUESTION_MS = 15000;
-const REVOKED = {
-  tone: "caution",
-  title: "This kiosk has been switched off",
-  text: "Its key was revoked, or its gallery was deleted.",
-};
+const REVOKED = caution(
+  "This kiosk has been switched off",
+  "Its key was revoked, or its gallery was deleted.",
+);
 
 export function kiosk(key, { liveness }, signal) {
   const picture = h("div.kiosk-picture");
@@ -25,7 +24,8 @@ export function kiosk(key, { liveness }, signal) {
   // A message that has not changed is left alone, or a screen reader would say it again.
   let shown;
   function show(wanted) {
-    if (shown === (shown = JSON.stringify(wanted))) return;
+    if (shown === JSON.stringify(wanted)) return;
+    shown = JSON.stringify(wanted);
     const { title, name, text, tone = "plain" } = wanted;
     element.dataset.tone = tone;
     fill(message, h("h1", {}, title, name && [" ", h("bdi", {}, name)]), text && h("p", {}, text));

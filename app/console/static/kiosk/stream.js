@@ -1,6 +1,6 @@
 // A connection to `WS /stream` (docs/video.md) that sends one frame at a time.
 
-const PATIENCE_MS = 6000;
+const TIMEOUT_MS = 6000;
 const KEY_OR_GALLERY_REFUSED = [4401, 4403, 4404];
 
 /** The connection has ended. If it was `refused`, connecting again cannot help. */
@@ -31,7 +31,7 @@ export async function openStream(key, options, signal) {
   // A server that hangs never closes the connection, so silence counts as its end.
   function answer() {
     awaited = Promise.withResolvers();
-    const timer = setTimeout(awaited.reject, PATIENCE_MS, new StreamEnded());
+    const timer = setTimeout(awaited.reject, TIMEOUT_MS, new StreamEnded());
     return awaited.promise.finally(() => clearTimeout(timer));
   }
 

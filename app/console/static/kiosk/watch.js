@@ -1,18 +1,18 @@
 // Sends the camera's frames to the server for ever, and starts over when either is lost.
 
 import { openCamera } from "../parts/camera.js";
+import { pause } from "../parts/tasks.js";
 import { explain } from "../words.js";
+import { caution } from "./greeter.js";
 import { openStream, StreamEnded } from "./stream.js";
 
 const FRAME_MS = 200;
 const RETRY_MS = 2000;
 const STALLED_CAMERA_MS = 4000;
 
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const trouble = (title, text) => ({ tone: "caution", title, text });
-const NO_SERVER = trouble("Back in a moment", "The server is not answering. Trying again…");
+const NO_SERVER = caution("Back in a moment", "The server is not answering. Trying again…");
 
-/** Resolves when the key is refused or `signal` aborts. `showVideo` takes each new camera's. */
+/** Resolves when the key is refused or `signal` aborts. `showVideo` gets each new `<video>`. */
 export async function watch({ key, options, greeter, showVideo, signal }) {
   async function throughCamera(cameraSignal) {
     const camera = await openCamera(cameraSignal);
@@ -34,7 +34,7 @@ export async function watch({ key, options, greeter, showVideo, signal }) {
       const takenAt = performance.now();
       const answer = await send((await camera.snap()).file);
       if (answer.faces) greeter.see(answer.faces, takenAt);
-      else greeter.say(trouble("The picture cannot be used", explain(answer)));
+      else greeter.say(caution("The picture cannot be used", explain(answer)));
       await pause(takenAt + FRAME_MS - performance.now());
     }
   }
@@ -44,7 +44,7 @@ export async function watch({ key, options, greeter, showVideo, signal }) {
     throughCamera,
     (error) => {
       if (error.refused) refusal.abort();
-      else greeter.say(trouble("Waiting for the camera", error.message));
+      else greeter.say(caution("Waiting for the camera", error.message));
     },
     AbortSignal.any([signal, refusal.signal]),
   );

@@ -1,4 +1,4 @@
-// Finds each face's name and candidates a place on the picture where they cover no others.
+// Places each face's name and candidates on the picture so that they cover no others.
 
 import { setStyle } from "./dom.js";
 
@@ -13,7 +13,7 @@ const clamp = (value, most) => Math.max(0, Math.min(value, most));
 
 /**
  * `layer` has a mark for each of `boxes`, which are shown at `scale`. A caption that finds no room
- * is `crowded`: it waits for the pointer or the focus.
+ * is `crowded`: it is shown only on hover or focus.
  */
 export function placeCaptions(layer, boxes, scale) {
   const marks = [...layer.children];
@@ -61,9 +61,9 @@ export function placeCaptions(layer, boxes, scale) {
   for (const tag of tags) {
     const spots = spotsFor(tag);
     // A name on a neighbour's face would be read as theirs, so that weighs more than on its own.
-    const harm = (spot) => Math.round(4 * covered(spot, faces) - 3 * overlap(spot, tag.face));
+    const penalty = (spot) => Math.round(4 * covered(spot, faces) - 3 * overlap(spot, tag.face));
     const free = spots.filter((spot) => !covered(spot, taken));
-    put(tag, free.toSorted((a, b) => harm(a) - harm(b))[0], spots[0]);
+    put(tag, free.toSorted((a, b) => penalty(a) - penalty(b))[0], spots[0]);
   }
   for (const note of notes) {
     const below = spotsFor(note).filter(({ y }) => y > note.face.y + note.face.height / 2);

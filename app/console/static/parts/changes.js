@@ -24,10 +24,13 @@ export async function ownerOf(api, { face_id, label }) {
   throw new ApiError(409, { code: "face_moved", message });
 }
 
+/** A person who has no metadata leaves the gallery with their last face. */
+export const goesWithFace = ({ faces, metadata }) =>
+  faces.length === 1 && !Object.keys(metadata).length;
+
 function lastFaceWarning(person) {
   if (person.faces.length > 1) return null;
-  const stays = Object.keys(person.metadata).length > 0;
-  const fate = stays ? "no longer be recognised" : "leave the gallery with it";
+  const fate = goesWithFace(person) ? "leave the gallery with it" : "no longer be recognised";
   return h("span.caution", {}, `It is the last face of ${distinctName(person)}, who will ${fate}.`);
 }
 

@@ -7,10 +7,10 @@ import { toast } from "./toast.js";
 
 /**
  * Resolves to true once `submit` has succeeded, or to false if cancelled. A failure is shown in
- * the dialog, which stays open. A `body` that is a function is given the way to accept.
+ * the dialog, which stays open. If `body` is a function, it gets a callback that accepts.
  *
  * `check` comes first and must change nothing, so it can be cancelled. `submit` cannot: if the
- * dialog is closed meanwhile, this still waits for the outcome, and shows it in a passing message.
+ * dialog is closed meanwhile, this still waits for the outcome, and shows it in a toast.
  */
 export function dialog({ title, body, action, kind = "primary", check, submit, wide }) {
   const accept = () => element.close("accepted");

@@ -23,6 +23,13 @@ export function setStyle(element, style) {
   for (const [name, value] of Object.entries(style)) element.style.setProperty(name, value);
 }
 
+/** Make a change to the page, and scroll so that `element` stays where it is on the screen. */
+export function keepingPlace(element, change) {
+  const before = element.getBoundingClientRect().top;
+  change();
+  scrollBy(0, element.getBoundingClientRect().top - before);
+}
+
 const given = (value) => value !== null && value !== undefined && value !== false;
 
 function build(create, selector, attributes = {}, children) {

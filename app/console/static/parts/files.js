@@ -19,22 +19,23 @@ export function dropzone(title, text, ...buttons) {
   );
 }
 
-/** A button that opens the system's picker, for one photo, `multiple` ones or a `folder`. */
-export function pickButton(text, take, { multiple, folder, kind } = {}) {
+/** A hidden `<input>` whose `click()` opens the system's picker. `take` gets the chosen files. */
+export function filePicker(attributes, take) {
   function onchange() {
-    const picked = [...input.files].map((file) => located(file, file.webkitRelativePath));
+    const files = [...input.files];
     input.value = ""; // or picking the same file again would do nothing
-    if (picked.length) take(picked);
+    if (files.length) take(files);
   }
-  const accept = !folder && PHOTOS;
-  const input = h("input", {
-    type: "file",
-    hidden: true,
-    multiple,
-    webkitdirectory: folder,
-    accept,
-    onchange,
-  });
+  const input = h("input", { type: "file", hidden: true, onchange, ...attributes });
+  return input;
+}
+
+/** A button that picks one photo, `multiple` ones or a `folder`. */
+export function pickButton(text, take, { multiple, folder, kind } = {}) {
+  const input = filePicker(
+    { multiple, webkitdirectory: folder, accept: !folder && PHOTOS },
+    (files) => take(files.map((file) => located(file, file.webkitRelativePath))),
+  );
   return [button(text, () => input.click(), { icon: folder ? "folder" : "photo", kind }), input];
 }
 

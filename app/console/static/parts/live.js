@@ -1,14 +1,14 @@
 // Identifies a camera's frames one at a time, so a slow server is never sent more than it can answer.
 
+import { pause } from "./tasks.js";
+
 const BETWEEN_FRAMES_MS = 120;
 const AFTER_FAILURE_MS = 2000;
 const GIVE_UP_MS = 15_000;
-// By then someone else may stand where the face was.
+// A name goes this long after its frame was taken, since someone else may stand there by then.
 const FRESH_MS = 2000;
 
 const TOO_SLOW = new Error("The server is not keeping up, so no names are shown.");
-
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
  * Calls `onanswer(frame, answer)` for each fresh answer, and `onlost(error)` once the last one may
@@ -26,8 +26,8 @@ export async function identifyLive(camera, identify, { onanswer, onlost }, signa
     try {
       const staleAt = performance.now() + FRESH_MS;
       const frame = await camera.snap();
-      const patience = AbortSignal.any([signal, AbortSignal.timeout(GIVE_UP_MS)]);
-      const answer = await identify(frame.file, {}, patience);
+      const deadline = AbortSignal.any([signal, AbortSignal.timeout(GIVE_UP_MS)]);
+      const answer = await identify(frame.file, {}, deadline);
       if (signal.aborted) return;
       const timeLeft = staleAt - performance.now();
       if (timeLeft > 0) onanswer(frame, answer);

@@ -19,8 +19,7 @@ const LAST_NAME = heading(
     "|apellidos?|cognome|sobrenome|nazwisko|фамилия",
 );
 
-const ID = /[\p{Nd}@]/u;
-const MOST_SEARCHED = 1000;
+const SEARCH_LIMIT = 1000;
 
 /** Text without case, accents, spaces or punctuation. */
 const folded = (text) =>
@@ -33,7 +32,7 @@ const folded = (text) =>
 const comparable = (name) => name.normalize().toLowerCase().replace(/\s+/g, " ");
 
 /** Whether a label looks like a number or an ID rather than a name. */
-export const isId = (label) => ID.test(label);
+export const isId = (label) => /[\p{Nd}@]/u.test(label);
 
 /** The name to show: that in the metadata if the label is a number or an ID, or else the label. */
 export function displayName({ label, metadata }) {
@@ -56,14 +55,14 @@ export function distinctName(person) {
 
 /** `distinctName` for a label alone. It falls back on the label, which is never wrong. */
 export async function nameOf(api, label) {
-  return ID.test(label) ? api.person(label).then(distinctName, () => label) : label;
+  return isId(label) ? api.person(label).then(distinctName, () => label) : label;
 }
 
 /** The label that a typed name means: that of the person who is shown by it, or else itself. */
 export async function labelFor(api, typed) {
   const name = typed.trim().normalize();
   if (!name) return name;
-  const { people } = await api.people({ search: name, limit: MOST_SEARCHED });
+  const { people } = await api.people({ search: name, limit: SEARCH_LIMIT });
   if (people.some(({ label }) => label === name)) return name;
   const called = people.filter(
     (person) =>

@@ -2,7 +2,7 @@
 
 import { placeCaptions } from "./captions.js";
 import { fill, h, setStyle } from "./dom.js";
-import { sizeOf } from "./thumbnail.js";
+import { sizeOf } from "./picture.js";
 
 const share = (part, whole) => `${(100 * part) / whole}%`;
 

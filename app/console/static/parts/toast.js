@@ -6,12 +6,12 @@ import { icon } from "./icons.js";
 
 const SHOWN_MS = { good: 4000, bad: 10000 };
 
-let passing;
+let latest;
 
 /** A message that goes by itself, or when the next one comes. */
 export function toast(text, tone = "good") {
-  passing?.remove();
-  const element = (passing = show(text, tone));
+  latest?.remove();
+  const element = (latest = show(text, tone));
   setTimeout(() => element.remove(), SHOWN_MS[tone]);
   return element;
 }

@@ -17,7 +17,7 @@ const toneOf = (face) => (face.label ? "named" : "unnamed");
  * Gives a function like `api.identify`, whose candidates also have a `name`. An answer has only the
  * match's metadata, so others who are enrolled under an ID are looked up, once each.
  */
-export function identifier(api) {
+export function identifyWithNames(api) {
   const names = new Map();
 
   async function nameOf(label, face) {

@@ -3,8 +3,9 @@
 import { findingsOf } from "../audit/findings.js";
 import { findingList } from "../audit/list.js";
 import { button } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
+import { fill, h, keepingPlace } from "../parts/dom.js";
 import { emptyState, firstSteps, heading } from "../parts/page.js";
+import { latestOnly } from "../parts/tasks.js";
 import { toast } from "../parts/toast.js";
 import { replaceScreen } from "../route.js";
 import { count, explain, number } from "../words.js";
@@ -18,7 +19,7 @@ export async function auditScreen({ api, signal }) {
   );
   if (!first.model.people) return h("div", {}, top, firstSteps());
 
-  let asked = 0;
+  const nextAudit = latestOnly();
   const section = (title, [tag, header] = ["section", "header"]) => {
     const [list, tally] = [findingList(api, auditAgain), h("span.muted")];
     const element = h(`${tag}.card`, {}, h(header, {}, h("h2", {}, title), tally), list.element);
@@ -43,13 +44,15 @@ export async function auditScreen({ api, signal }) {
   /** One change can make any row untrue, so the rows wait until the server has looked again. */
   async function auditAgain() {
     if (signal.aborted) return;
-    const ticket = ++asked;
+    const current = nextAudit();
     for (const each of findings.querySelectorAll(".actions button")) each.disabled = true;
     try {
       const audit = await api.audit();
-      if (ticket === asked) keepingPlace(() => show(audit));
+      // The row that was last used stays under the pointer, even if new rows appear above it.
+      const row = document.activeElement.closest(".finding") ?? document.body;
+      if (!current.aborted) keepingPlace(row, () => show(audit));
     } catch (error) {
-      if (ticket !== asked) return;
+      if (current.aborted) return;
       const retry = button("Try again", auditAgain);
       fill(ending, emptyState("warning", "These rows may be out of date", explain(error), retry));
       toast(`The audit could not be repeated. ${explain(error)}`, "bad");
@@ -73,12 +76,4 @@ export async function auditScreen({ api, signal }) {
 
   show(first);
   return h("div", {}, top, findings);
-}
-
-/** Keep the row that was last used under the pointer, even if new rows appear above it. */
-function keepingPlace(redraw) {
-  const row = document.activeElement.closest(".finding");
-  const before = row?.getBoundingClientRect().top;
-  redraw();
-  if (row) scrollBy(0, row.getBoundingClientRect().top - before);
 }

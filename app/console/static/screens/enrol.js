@@ -10,6 +10,7 @@ import { fill, h } from "../parts/dom.js";
 import { acceptFiles, dropzone, pickButton } from "../parts/files.js";
 import { heading } from "../parts/page.js";
 import { stage } from "../parts/stage.js";
+import { latestOnly } from "../parts/tasks.js";
 import { toast } from "../parts/toast.js";
 import { explain } from "../words.js";
 
@@ -22,7 +23,7 @@ export async function enrolScreen({ api, options, signal }) {
   const cropped = checkbox("Each photo is already cropped to one face");
   const source = h("div.source");
   const progress = report(queue, signal);
-  let camera = new AbortController();
+  const nextSource = latestOnly(signal);
 
   async function take(files) {
     const photos = await labelled(api, files, name.input.value.trim());
@@ -30,11 +31,11 @@ export async function enrolScreen({ api, options, signal }) {
     const search = { detect: photos[0].camera || !cropped.input.checked };
     const alone = photos.length === 1 && search.detect;
     queue.add(photos.map((photo) => ({ ...photo, search, alone })));
-    if (camera.signal.aborted) progress.scrollIntoView({ block: "nearest" });
+    if (!photos[0].camera) progress.scrollIntoView({ block: "nearest" });
   }
 
   function showDropzone() {
-    camera.abort();
+    nextSource(); // turns the camera off
     fill(
       source,
       dropzone(
@@ -49,9 +50,7 @@ export async function enrolScreen({ api, options, signal }) {
   }
 
   async function showCamera() {
-    camera.abort();
-    camera = new AbortController();
-    const current = AbortSignal.any([signal, camera.signal]);
+    const current = nextSource();
     try {
       const { video, snap, turnButton } = await openCamera(current);
       const shoot = async () => take([{ file: (await snap()).file, path: "", camera: true }]);
@@ -74,7 +73,7 @@ export async function enrolScreen({ api, options, signal }) {
   acceptFiles(take, signal);
   // On a phone the report lies below the form, and photos that are left to send come first.
   if (queue.unfinished.length) requestAnimationFrame(() => progress.scrollIntoView());
-  // The photo's row has a button for the same question, should another one be open now.
+  // If a dialog is already open, the user can still choose the face from the photo's row.
   const ask = ({ detail }) => document.querySelector("dialog") || askWhichFace(queue, detail);
   queue.addEventListener("question", ask, { signal });
   return h(

@@ -1,16 +1,17 @@
 // Who is in a photo, or in front of the camera.
 
-import { teach } from "../enrolment/teach.js";
+import { nameFace } from "../enrolment/name-face.js";
 import { openCamera } from "../parts/camera.js";
 import { button } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
+import { fill, h, keepingPlace } from "../parts/dom.js";
 import { acceptFiles, dropzone, pickButton } from "../parts/files.js";
 import { identifyLive } from "../parts/live.js";
 import { emptyState, firstSteps, heading, spinner } from "../parts/page.js";
+import { imageOf } from "../parts/picture.js";
 import { stage } from "../parts/stage.js";
-import { imageOf } from "../parts/thumbnail.js";
+import { latestOnly } from "../parts/tasks.js";
 import { toast } from "../parts/toast.js";
-import { faceCard, identifier, markOf, namingForm } from "../parts/verdict.js";
+import { faceCard, identifyWithNames, markOf, namingForm } from "../parts/verdict.js";
 import { explain } from "../words.js";
 
 // Any other failure is the network's or the server's, so the same photo may work next time.
@@ -31,15 +32,9 @@ export async function identifyScreen({ api, manages, signal }) {
   const picture = h("div");
   const verdicts = h("div.verdicts", { role: "region", "aria-label": "Faces" });
   const takePhoto = ([first]) => first && showPhoto(first.file);
-  const identify = identifier(api);
-  let source = new AbortController();
-
-  /** End the present photo or camera. The signal that it gives aborts when the next one begins. */
-  function begin() {
-    source.abort();
-    source = new AbortController();
-    return AbortSignal.any([signal, source.signal]);
-  }
+  const identify = identifyWithNames(api);
+  // Ends the present photo or camera, and returns the signal that will end the next one.
+  const nextSource = latestOnly(signal);
 
   function setTools(...buttons) {
     fill(tools, buttons);
@@ -52,7 +47,7 @@ export async function identifyScreen({ api, manages, signal }) {
   ];
 
   function showStart() {
-    begin();
+    nextSource();
     fill(
       picture,
       dropzone(
@@ -67,7 +62,7 @@ export async function identifyScreen({ api, manages, signal }) {
 
   /** `options` are those of `showFaces`. */
   async function showPhoto(file, options = {}) {
-    const current = begin();
+    const current = nextSource();
     verdicts.ariaLive = "polite";
     fill(picture);
     fill(verdicts, spinner("Looking for faces…"));
@@ -98,7 +93,7 @@ export async function identifyScreen({ api, manages, signal }) {
     );
     const focus = (index) => cards[index]?.element.querySelector("input")?.focus();
     const { element, mark } = stage(image, manages && focus);
-    let questions = 0;
+    const nextAnswer = latestOnly();
 
     function draw({ faces, threshold }) {
       mark(faces.map(markOf));
@@ -106,11 +101,11 @@ export async function identifyScreen({ api, manages, signal }) {
     }
 
     async function name(index, label) {
-      await teach(api, file, { ...search, face: index }, label);
-      const question = ++questions;
+      await nameFace(api, file, { ...search, face: index }, label);
+      const current = nextAnswer();
       try {
         const latest = await identify(file, search);
-        if (question === questions) keepingPlace(() => draw(latest));
+        if (!current.aborted) keepingPlace(document.activeElement, () => draw(latest));
       } catch (error) {
         toast(
           `The face is enrolled, but the names shown are from before. ${explain(error)}`,
@@ -133,7 +128,7 @@ export async function identifyScreen({ api, manages, signal }) {
   }
 
   async function showCamera() {
-    const current = begin();
+    const current = nextSource();
     try {
       watch(await openCamera(current), current);
     } catch (error) {
@@ -145,9 +140,10 @@ export async function identifyScreen({ api, manages, signal }) {
 
   function watch(camera, current) {
     let shown;
-    const { element, mark } = stage(camera.video, manages && hold);
+    const { element, mark } = stage(camera.video, manages && freeze);
 
-    async function hold(chosen) {
+    /** Go on with the last frame as a photo, whose faces can be named. */
+    async function freeze(chosen) {
       const { file } = shown ?? (await camera.snap());
       await showPhoto(file, { chosen, fromCamera: true });
     }
@@ -169,7 +165,7 @@ export async function identifyScreen({ api, manages, signal }) {
     fill(picture, element);
     fill(verdicts);
     setTools(
-      manages && button("Name a face", () => hold(0), { icon: "pause", kind: "primary" }),
+      manages && button("Name a face", () => freeze(0), { icon: "pause", kind: "primary" }),
       camera.turnButton(showCamera),
       button("Close the camera", showStart, { icon: "close" }),
     );
@@ -185,12 +181,4 @@ export async function identifyScreen({ api, manages, signal }) {
     heading("Identify", "Who is in a photo, or in front of the camera?", tools),
     h("div.workbench", {}, picture, verdicts),
   );
-}
-
-/** Make a change to the page without moving what has the focus. */
-function keepingPlace(change) {
-  const top = () => document.activeElement.getBoundingClientRect().top;
-  const before = top();
-  change();
-  scrollBy(0, top() - before);
 }

@@ -5,6 +5,7 @@ import { fill, h } from "../parts/dom.js";
 import { icon } from "../parts/icons.js";
 import { displayName } from "../parts/names.js";
 import { emptyState, firstSteps, heading } from "../parts/page.js";
+import { latestOnly } from "../parts/tasks.js";
 import { faceThumbnail } from "../parts/thumbnail.js";
 import { address, remember } from "../route.js";
 import { count, number } from "../words.js";
@@ -18,7 +19,7 @@ export async function peopleScreen({ api, options, signal }) {
   // The cursors of the pages up to this one. Unlike offsets, they skip nobody after a deletion.
   let trail = [];
   let nextCursor;
-  let asked = 0;
+  const nextLoad = latestOnly(signal);
   const results = h("div");
   const range = h("span.muted", { role: "status" });
   const turn = (text, icon, wanted) => button(text, () => load(wanted()), { icon, iconOnly: true });
@@ -33,10 +34,10 @@ export async function peopleScreen({ api, options, signal }) {
   });
 
   async function load(wanted) {
-    const [ticket, text] = [++asked, search.value.trim()];
+    const [current, text] = [nextLoad(), search.value.trim()];
     const query = { search: text, cursor: wanted.at(-1), limit: PAGE };
     const { people, total, next_cursor } = await api.people(query);
-    if (signal.aborted || ticket !== asked) return;
+    if (current.aborted) return;
     if (wanted.length && !people.length) return load(wanted.slice(0, -1));
     [trail, nextCursor] = [wanted, next_cursor];
     remember("people", { search: text, pages: trail.join(".") });

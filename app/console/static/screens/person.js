@@ -1,6 +1,6 @@
 // One person: their faces, and everything that can be done to them.
 
-import { deleteFace, deletePerson, merge, moveFaceByName } from "../parts/changes.js";
+import { deleteFace, deletePerson, goesWithFace, merge, moveFaceByName } from "../parts/changes.js";
 import { button, linkButton } from "../parts/controls.js";
 import { askName } from "../parts/dialog.js";
 import { h } from "../parts/dom.js";
@@ -35,8 +35,7 @@ export async function personScreen({ api, options, signal }) {
 
   const erase = async () => (await deletePerson(api, person)) && show();
   const edit = async () => (await editMetadata(api, label)) && show(label);
-  const goesWithFace = faces.length === 1 && !Object.keys(metadata).length;
-  const afterFaceLeft = () => show(goesWithFace ? undefined : label);
+  const afterFaceLeft = () => show(goesWithFace(person) ? undefined : label);
 
   return h(
     "div",

@@ -12,17 +12,17 @@ import { count, explain } from "../words.js";
 const EXISTING = { create: false };
 
 /** `search` picks the face out of `file`. It is safe to repeat after a failure. */
-export async function teach(api, file, search, label) {
+export async function nameFace(api, file, search, label) {
   const [added] = (await api.enrol([{ file, label }], search)).enrolled;
   try {
-    await putRight(api, added);
+    await removeOtherNames(api, added);
   } catch (error) {
     const why = explain(error);
     throw new Error(`The face is enrolled, but may still be under another name too. ${why}`);
   }
 }
 
-async function putRight(api, { label, stored_as, resembles, resembles_faces }) {
+async function removeOtherNames(api, { label, stored_as, resembles, resembles_faces }) {
   const person = await api.person(label);
   const formerNames = [];
   for (const copy of stored_as) {
