@@ -39,7 +39,7 @@ async function nameFolders(api, folders, typed) {
   const title = () =>
     `Enrol ${count(new Set(named().map(({ input }) => written(input))).size, "person")}?`;
   const body = h(
-    "div.folders",
+    "div.folders.scrolling",
     { oninput: () => (body.closest("dialog").querySelector("h2").textContent = title()) },
     h("p", {}, `Check the names for all ${rows.length} folders. Those that match are one person.`),
     questions.map(({ element }) => element),

@@ -15,8 +15,7 @@ export function metadataList(metadata) {
   const entry = ([name, value]) =>
     h("li", {}, h("span.muted", {}, name), h("bdi", {}, asText(value)));
   return (
-    entries.length > 0 &&
-    h("ul.pairs.card.metadata", { "aria-label": "Metadata" }, entries.map(entry))
+    entries.length > 0 && h("ul.card.metadata", { "aria-label": "Metadata" }, entries.map(entry))
   );
 }
 
