@@ -2,6 +2,7 @@
 
 import { Api, ApiError } from "./api.js";
 import { kiosk } from "./kiosk/kiosk.js";
+import { CameraError } from "./parts/camera.js";
 import { withCode } from "./parts/page.js";
 import { latestOnly } from "./parts/tasks.js";
 import { toast } from "./parts/toast.js";
@@ -56,10 +57,11 @@ async function openLink(token) {
   }
 }
 
-// A refusal that nothing shows in place still reaches the user.
+// A failure of the server or the camera that no screen handles is shown in a toast.
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason instanceof ApiError) toast(explain(event.reason), "bad");
-  else if (event.reason?.name !== "AbortError") return;
+  const error = event.reason;
+  if (error instanceof ApiError || error instanceof CameraError) toast(explain(error), "bad");
+  else if (error?.name !== "AbortError") return;
   event.preventDefault();
 });
 

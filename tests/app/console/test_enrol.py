@@ -171,5 +171,6 @@ def test_photos_that_missed_the_server_can_be_sent_again(console, tenant):
 
     console.page.context.set_offline(False)
     console.press("Send the rest")
+    console.confirm("Enrol")
     console.expect_text("2 faces enrolled")
     assert people(tenant) == {"Ada": 2}

@@ -1,14 +1,18 @@
 """Enrolling as it goes in an office: untidy folders, second tries, and a server that stops."""
 
+import re
+from base64 import b64encode
+
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.app.console.driver import add, people, portrait
+from tests.app.console.driver import CANVAS_CAMERA, add, people, portrait
 from tests.app.console.test_enrol import name_of, save
 from tests.faces import encode, group
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+POLL_MS = 3000  # how often the page asks whether the gallery has changed
 WALL = encode(Image.new("RGB", (300, 300), "tan"))
 BOTH = encode(group([(5, 2), (8, 1)]))
 
@@ -83,6 +87,7 @@ def test_a_lone_group_photo_is_asked_about_after_an_outage(console, tenant):
     console.expect_text("The server did not answer")
     console.page.context.set_offline(False)
     console.press("Send the rest")
+    console.confirm("Enrol")
     pick(console, "Face 2")
     console.expect_text("1 face enrolled")
     assert (name_of(tenant, 8, 1), name_of(tenant, 5, 1)) == ("Bo", None)
@@ -108,12 +113,16 @@ def test_an_old_button_does_not_bring_back_a_deleted_person(console, tenant, but
 @pytest.mark.parametrize("change", [None, {"label": "Cy"}, {"label": "Bo", "merge": True}])
 def test_someone_deleted_renamed_or_merged_elsewhere_leaves_the_list(console, tenant, change):
     add(tenant, "Bo", 9, [1])
-    console = console("Enrol")
+    console = console()
+    console.page.clock.install()
+    console.go("Enrol")
     console.page.get_by_label("Name").fill("Ada")
-    with console.page.expect_response("**/galleries?*"):
-        console.choose("Choose photos", {"a.jpg": portrait(5, 7), "both.jpg": BOTH})
+    console.choose("Choose photos", {"a.jpg": portrait(5, 7), "both.jpg": BOTH})
     console.expect_text("1 face enrolled")
+    with console.page.expect_response("**/galleries?*"):
+        console.page.clock.fast_forward(POLL_MS)
     tenant.request("PATCH" if change else "DELETE", "/people/Ada", json=change).raise_for_status()
+    console.page.clock.fast_forward(POLL_MS)
     expect_no_trace(console, "Ada")
     expect(console.page.locator(".report .thumbnail")).to_have_count(0)
 
@@ -160,8 +169,52 @@ def test_lost_answers_are_announced_and_never_called_not_enrolled(console, tenan
     expect(console.page.get_by_role("button", name="Send the rest")).to_be_in_viewport()
     console.page.unroute("**/enroll?*")
     console.press("Send the rest")
+    expect(console.dialog.locator("label")).to_have_text(["Bo"])
+    console.confirm("Enrol")
     console.expect_text("2 photos · 1 already there")
     assert people(tenant) == {"Al": 1, "Bo": 1}
+
+
+def test_the_rest_is_not_sent_for_someone_deleted_unseen(console, tenant, tmp_path):
+    add(tenant, "Al", 5, [1])
+    files = {"Al/2.jpg": portrait(5, 2), "Bo/1.jpg": portrait(8, 1)}
+    console = console("Enrol")
+    console.page.context.set_offline(True)
+    send_folder(console, save(tmp_path / "staff", files))
+    console.expect_text("2 not confirmed")
+    console.press("Send the rest")
+    console.expect_all(".toast", [re.compile("The server did not answer")])
+
+    tenant.delete("/people/Al").raise_for_status()
+    console.page.context.set_offline(False)
+    console.press("Send the rest")
+    console.confirm("Cancel")
+    console.press("Send the rest")
+    console.dialog.get_by_label("Al").uncheck()
+    console.confirm("Enrol")
+    console.expect_text("1 face enrolled")
+    expect_no_trace(console, "Al")
+    assert people(tenant) == {"Bo": 1}
+
+
+def test_a_group_photo_that_cannot_be_shown_says_why(console):
+    console = console("Enrol")
+    console.page.route("**/preview?*", lambda sent: sent.abort())
+    console.page.get_by_label("Name").fill("Ada")
+    console.choose("Choose photos", {"both.png": encode(group([(5, 2), (8, 1)]), "PNG")})
+    console.expect_text("The server did not answer")
+    expect(console.dialog).to_have_count(0)
+
+
+def test_a_camera_that_was_unplugged_says_so(console):
+    console = console("Enrol")
+    console.page.evaluate(CANVAS_CAMERA)
+    console.page.evaluate("(jpeg) => camera.show(jpeg)", b64encode(WALL).decode())
+    console.press("Use the camera")
+    expect(console.page.get_by_role("button", name="Take a photo")).to_be_visible()
+    console.page.evaluate("camera.streams.at(-1).getTracks()[0].stop()")
+    console.press("Take a photo")
+    console.expect_text("The camera has stopped")
 
 
 def test_a_moved_file_and_a_proxy_are_named_as_the_cause(console, tenant, tmp_path):

@@ -5,16 +5,13 @@ import { h } from "../parts/dom.js";
 import { imageOf } from "../parts/picture.js";
 import { stage } from "../parts/stage.js";
 import { cutout } from "../parts/thumbnail.js";
-import { toast } from "../parts/toast.js";
-import { explain } from "../words.js";
 
 /**
  * Resolves to the search options for the chosen box, or to undefined if none was chosen. A click
  * only selects a face, since a finger easily lands on its neighbour.
  */
 export async function chooseFace(api, { file, label }, boxes) {
-  const picture = await imageOf(api, file).catch((error) => toast(explain(error), "bad"));
-  if (!picture) return;
+  const picture = await imageOf(api, file);
   // The server lists the largest first; people count from the left.
   const faces = boxes
     .toSorted((a, b) => a.x_min - b.x_min)

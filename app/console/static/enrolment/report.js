@@ -8,6 +8,7 @@ import { address } from "../route.js";
 import { count, number } from "../words.js";
 import { otherPerson } from "./results.js";
 import { rowContent } from "./rows.js";
+import { sendTheRest } from "./send-rest.js";
 
 // The report's lists, in order. A row whose face has been moved stays in the list that it was in.
 const LISTS = [
@@ -58,7 +59,7 @@ export function report(queue, signal) {
   const progress = h("progress", { "aria-label": "Photos done" });
   const newest = h("div.strip");
   const stop = button("Stop", () => queue.stop());
-  const resume = button("Send the rest", () => queue.retry(queue.unfinished), { kind: "primary" });
+  const resume = button("Send the rest", () => sendTheRest(queue), { kind: "primary" });
   const clear = button("Clear", () => queue.clear(), { kind: "quiet" });
   const lists = LISTS.map((each) => list(queue, each));
   const element = h(

@@ -46,6 +46,14 @@ export class Results extends EventTarget {
 
   nameOf = (label) => this.#names.get(label) ?? label;
 
+  /** Those of `photos` whose person was not in the gallery at the last comparison. */
+  withoutPerson(photos) {
+    const shown = new Set(this.#names.values());
+    return photos.filter(
+      ({ label, typed }) => !this.#names.has(label) && !(typed && shown.has(label)),
+    );
+  }
+
   /** Give a photo's stored face to someone else. Only `create` lets that be a new person. */
   async move(photo, label, create) {
     const from = storedFace(photo);
@@ -67,18 +75,19 @@ export class Results extends EventTarget {
     this.emit("change");
   }
 
-  /** Drop the photos whose person or face is gone. Nothing changes if the server is down. */
+  /** Drop the photos whose person or face is gone. A failure of the server is ignored. */
   async refresh() {
     try {
-      if (this.listed.size) await this.#compareWithGallery();
+      if (this.listed.size) await this.compareWithGallery();
     } catch (error) {
       if (error.code === "gallery_not_found") this.clear();
       else if (error.status === undefined) throw error;
+      else this.emit("change");
     }
-    this.emit("change");
   }
 
-  async #compareWithGallery() {
+  /** Like `refresh`, but it fails if the server is down. */
+  async compareWithGallery() {
     // An answer says nothing about a photo that was settled or moved after the question.
     const asked = new Set(this.settled.map(({ outcome }) => outcome));
     const current = (photos) => photos.filter(({ outcome }) => asked.has(outcome));
@@ -103,6 +112,7 @@ export class Results extends EventTarget {
         if (!kept.has(storedFace(photo)?.face_id)) this.withdraw(photo);
       }
     }
+    this.emit("change");
   }
 
   withdraw(photo) {

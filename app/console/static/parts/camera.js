@@ -11,15 +11,18 @@ const PROBLEMS = {
 const INSECURE =
   "A browser opens its camera only over HTTPS or on localhost. Turn on TLS in the server.";
 
+/** Its message is for the user. */
+export class CameraError extends Error {}
+
 let facingMode = "user";
 
 /** Resolves once there is a picture. The camera goes off when `signal` aborts. */
 export async function openCamera(signal) {
-  if (!navigator.mediaDevices) throw new Error(INSECURE);
+  if (!navigator.mediaDevices) throw new CameraError(INSECURE);
   const stream = await navigator.mediaDevices
     .getUserMedia({ video: { facingMode, width: { ideal: 1280 } } })
     .catch((error) => {
-      throw new Error(PROBLEMS[error.name] ?? error.message);
+      throw new CameraError(PROBLEMS[error.name] ?? error.message);
     });
   const stop = () => stream.getTracks().forEach((track) => track.stop());
   if (signal.aborted) stop(); // the user left while the browser was asking
@@ -37,7 +40,8 @@ export async function openCamera(signal) {
 
     /** The present frame, as a canvas and as a JPEG file. */
     async snap() {
-      if (!stream.active) throw new Error("The camera has stopped. Close it and open it again.");
+      if (!stream.active)
+        throw new CameraError("The camera has stopped. Close it and open it again.");
       const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
       canvas.getContext("2d", { willReadFrequently: true }).drawImage(video, 0, 0);
       const blob = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));

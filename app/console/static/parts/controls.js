@@ -57,8 +57,8 @@ export function field(text, control, hint) {
   );
 }
 
-export function checkbox(text) {
-  const input = h("input", { type: "checkbox" });
+export function checkbox(text, checked) {
+  const input = h("input", { type: "checkbox", checked });
   return { input, element: h("label.checkbox", {}, input, text) };
 }
 

@@ -17,8 +17,8 @@ const ABOUT_THE_KEY = {
 
 export async function kioskScreen({ api, key, me }) {
   const name = h("input", { value: "Kiosk", required: true, maxlength: 128 });
-  const check = checkbox("Check liveness, so that a printed photo is not greeted");
-  Object.assign(check.input, { checked: true, disabled: me.liveness });
+  const check = checkbox("Check liveness, so that a printed photo is not greeted", true);
+  check.input.disabled = me.liveness;
 
   async function start() {
     await tryCamera();
