@@ -1,6 +1,6 @@
 """Judges how well a gallery will work, by treating its own photos as if they were new."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -11,7 +11,7 @@ from model.recognition import audit, cross_validation
 from model.recognition.match_finder import MatchFinder
 from model.recognition.person import Person
 from model.recognition.recogniser import Recogniser
-from model.recognition.scoring import Scorer, to_likeness
+from model.recognition.scoring import Scorer, ScoringRule, to_likeness
 
 MAX_CHECKED_PEOPLE = 500  # a larger gallery is judged by a sample, to keep the answer quick
 CLOSE_RATE_FACTOR = 10  # two people are close if they would match at this many times the rate
@@ -49,9 +49,11 @@ def check_health(
     mistakes = audit.Suspects(faces, duplicates).without(confirmed)
     missed = {id: scores < threshold for id, scores in scorer.own_scores.items()}
     often = {id for id, photos in missed.items() if photos.mean() > 0.5}
+    not_strangers = {*confirmed.different, *_pairs_sharing_a_person(mistakes, rule)}
+    estimate = _false_match_rate(scorer, threshold, confirmed.faces, not_strangers)
     return Health(
         checked=len(people),
-        false_match_rate=_false_match_rate(recogniser, scorer, threshold, rate, confirmed),
+        false_match_rate=rate if estimate is None else estimate,
         miss_rate=float(np.concatenate(list(missed.values())).mean()) if missed else None,
         mistakes=mistakes,
         close_pairs=pairs[len(duplicates) :],
@@ -70,43 +72,55 @@ def hard_to_recognise(recogniser: Recogniser, people: Iterable[Person]) -> set[s
     }
 
 
+def _pairs_sharing_a_person(mistakes: audit.Suspects, rule: ScoringRule) -> set[frozenset[str]]:
+    """The pairs of ids whose match is too high for any two people.
+
+    A lower match is not taken for a mistake, since it may be the very false match to be counted.
+    """
+    certain = rule.pair_threshold(cross_validation.SAME_PERSON_RATE)
+    matches = [(each.person, each.other, each.score) for each in mistakes.duplicates] + [
+        (each.person, each.resembles, each.resembles_score)
+        for each in mistakes.mislabelled
+        if each.resembles and each.resembles_score
+    ]
+    return {frozenset((one, other)) for one, other, score in matches if score >= certain}
+
+
 def _false_match_rate(
-    recogniser: Recogniser,
     scorer: Scorer,
     threshold: float,
-    rate: float,
-    confirmed: audit.Confirmed,
-) -> float:
-    """Let each photo play a stranger, by leaving its own person out.
+    skipped_faces: Set[tuple[str, int]],
+    skipped_pairs: Set[frozenset[str]],
+) -> float | None:
+    """Let each photo play a stranger, by leaving its own person out. None if no photo can.
 
     Few photos cannot show a small rate, so the spread of their scores is extrapolated too, and the
-    higher of the two figures counts. It is not capped at the rate that was promised. Faces and
-    look-alikes that a user has confirmed are known exceptions, so they do not stand for strangers.
+    higher of the two figures counts. It is not capped at the rate that was promised.
     """
-    if len(scorer.people) < 2:
-        return rate
     photos = [
         (column, row)
         for column, person in enumerate(scorer.people)
         for row in np.argsort(person.sample_keys)[: cross_validation.MAX_PHOTOS]
-        if (person.id, row) not in confirmed.faces
+        if (person.id, row) not in skipped_faces
     ]
     if not photos:
-        return rate
+        return None
     blocks = []
     for block in audit.in_blocks(photos):
         faces = [scorer.people[column].face(row) for column, row in block]
         blocks.append(scorer.scores(faces, without=[column for column, _ in block]))
     owners, scores = np.array([column for column, _ in photos]), np.concatenate(blocks)
     columns = {person.id: column for column, person in enumerate(scorer.people)}
-    for pair in confirmed.different:
+    for pair in skipped_pairs:
         if pair <= columns.keys():
             for one, other in permutations(pair):
                 scores[owners == columns[one], columns[other]] = 0
+    if not scores.any():
+        return None
     observed = float((scores.max(axis=1) >= threshold).mean())
-    tail = recogniser.engine.views[0].tail
     # Matches are counted above. In the spread, one wrong label would make all strangers pass.
     if len(unmatched := scores[(scores > 0) & (scores < threshold)]) < 2:
         return observed
+    tail = scorer.rule.views[0].view.tail
     each_pair = tail.rate(float(to_likeness(threshold)), Spread.of(fisher(to_likeness(unmatched))))
-    return min(max(observed, each_pair * len(recogniser.people)), 1)
+    return min(max(observed, each_pair * scorer.rule.people), 1)

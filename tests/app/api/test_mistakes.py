@@ -1,6 +1,7 @@
 """Enrolment points out likely mistakes, and GET /model says whether the gallery is sound."""
 
 import pytest
+from PIL import Image
 
 from tests.engines import models
 from tests.faces import encode, photo
@@ -58,11 +59,20 @@ def test_one_photo_under_two_names_in_one_request(client):
     assert warnings(enrol(client, ["Ada", "Bob"], shot(3, 5), shot(3, 5)))[1] == "Ada"
 
 
-def test_the_estimated_rate_is_not_capped_at_the_promise(client):
+def test_a_second_name_is_a_mistake_and_no_sign_that_strangers_are_named(client):
     assert warnings(enrol(client, "Twin", shot(3, 6), shot(3, 7))) == ["Ada"] * 2
+    assert concerns(client) == {"probable_mistakes": ["Ada", "Twin"]}
+
+
+def test_the_estimated_rate_is_not_capped_at_the_promise(client):
+    for share in range(30, 100, 3):  # a stranger is made more like Ada, until they just match
+        enrol(client, "Alike", encode(Image.blend(photo(30, 1), photo(3, 5), share / 100)))
+        if client.get("/model/audit").json()["duplicates"]:
+            break
+        client.delete("/people/Alike")
     model = client.get("/model").json()
-    assert model["estimated_false_match_rate"] > 100 * model["false_match_rate"]
-    assert concerns(client) == {"probable_mistakes": ["Ada", "Twin"], "strangers_named": []}
+    assert model["estimated_false_match_rate"] > 50 * model["false_match_rate"]
+    assert "strangers_named" in concerns(client)
 
 
 def test_a_person_whose_photos_do_not_recognise_each_other_is_often_missed(client):

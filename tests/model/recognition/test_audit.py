@@ -1,5 +1,8 @@
 """The audit finds a gallery's mistakes, and the health check is not misled by them."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from model.recognition.audit import audit
@@ -30,7 +33,30 @@ def test_one_model_is_audited_once():
     assert audit(model) is audit(model)
 
 
-def test_one_wrong_label_does_not_make_every_stranger_seem_named():
-    misfiled = person(2, [*(face("deep", 2, number) for number in (1, 2, 3)), face("deep", 3, 5)])
-    health = check_health(gallery("deep", [2, 3, 4, 6]).changed([misfiled]), 0.001)
-    assert health.false_match_rate == pytest.approx(4 / 13)  # the four photos of subject 3
+@pytest.mark.parametrize("mistake", ["misfiled photo", "second name"])
+def test_a_plain_mistake_is_not_counted_as_strangers_named(mistake):
+    if mistake == "second name":
+        wrong = person("again", [face("deep", 3, number) for number in (5, 6)])
+    else:
+        wrong = person(2, [*(face("deep", 2, number) for number in (1, 2, 3)), face("deep", 3, 5)])
+    health = check_health(gallery("deep", [2, 3, 4, 6]).changed([wrong]), 0.001)
+    assert health.mistakes.duplicates or health.mistakes.mislabelled
+    assert health.false_match_rate < 0.003
+
+
+def test_one_person_under_two_names_alone_gives_no_estimate_but_the_promise():
+    again = person("again", [face("deep", 3, number) for number in (5, 6)])
+    assert check_health(gallery("deep", [3]).changed([again]), 0.001).false_match_rate == 0.001
+
+
+def test_a_look_alike_who_barely_matches_is_counted():
+    model, own, stranger = gallery("deep", [2, 3, 4, 6]), face("deep", 3, 5), face("deep", 30, 1)
+
+    def with_look_alike(share):
+        mixed = share * own.views["embedding"] + (1 - share) * stranger.views["embedding"]
+        views = {**stranger.views, "embedding": mixed}
+        return model.changed([person("alike", [replace(stranger, views=views)])])
+
+    models = map(with_look_alike, np.linspace(0, 1, 30))
+    matching = next(each for each in models if audit(each).duplicates)
+    assert check_health(matching, 0.001).false_match_rate >= 1 / 13
