@@ -2,7 +2,7 @@
 
 A face is followed by its position. It is embedded only when that can add something, and the
 embedding shows whether it is still the same person. A visit ends when its face has been gone for a
-few seconds, and nothing of it is kept.
+few seconds, and nothing of it is kept. Between visits, most frames are not even searched.
 """
 
 import math
@@ -18,6 +18,7 @@ from model.timing import stage
 from model.tracking.appearance import Thumbnail
 from model.tracking.motion import Position, pair
 from model.tracking.results import TrackedFace, TrackEvent, VisitVerdict
+from model.tracking.scene import Scene
 from model.tracking.track import MIN_FACES_TO_REFUSE, Track
 from model.tracking.verdict import VisitMatcher
 
@@ -41,6 +42,7 @@ class Tracker:
         self._analyser, self._options, self._rate = analyser, options, rate
         self._matcher, self._patient = VisitMatcher(recogniser, rate), patient
         self._tracks: list[Track] = []
+        self._empty_scene: Scene | None = None
         self._time = -math.inf
         self._numbers = count(1)
         self._events: list[TrackEvent] = []
@@ -48,10 +50,7 @@ class Tracker:
     def see(self, picture: Picture, time: float) -> list[TrackedFace]:
         """Take the next frame, and return its faces, largest first."""
         face_at = self._analyser.describer(picture, self._options)
-        try:
-            detections = self._analyser.find(picture, self._options, face_at, upright=True)
-        except UnusablePhoto:  # this frame lacks the face that was asked for
-            detections = []
+        detections = self._find(picture, face_at, time)
         if 0 < self._time - time <= MAX_GAP_SECONDS:  # a larger step back ends every visit
             time = self._time
         self._time = time
@@ -86,6 +85,22 @@ class Tracker:
             named = track.verdict.person
             if named and self._matcher.match(track.pool.best).person != named:
                 self._end(track)
+
+    def _find(self, picture: Picture, face_at: Describer, time: float) -> list[Detection]:
+        """Search a frame, unless no visit is open and it repeats a scene that showed no face.
+
+        That scene is the last one searched, not the last one seen, so that slow changes add up.
+        """
+        with stage("find"):
+            scene = None if self._tracks else Scene.of(picture, time, self._options.min_face)
+        if scene and self._empty_scene and scene.repeats(self._empty_scene) and not picture.missing:
+            return []
+        try:
+            found = self._analyser.find(picture, self._options, face_at, upright=True)
+        except UnusablePhoto:  # this frame lacks the face that was asked for
+            found = []
+        self._empty_scene = None if found else scene
+        return found
 
     def _follow(
         self, picture: Picture, detections: list[Detection], face_at: Describer, time: float

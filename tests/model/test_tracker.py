@@ -4,21 +4,26 @@ import gc
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
 from model.analysis import DEFAULT_OPTIONS, Analyser
+from model.errors import CutShort
 from model.face import Face
 from model.imaging.picture import Picture
+from model.imaging.video.clip import Clip
 from model.options import DetectOptions
 from model.recognition.recogniser import Recogniser
+from model.tracking import scene
 from model.tracking.pool import MAX_BEST_FACES, MAX_RECENT_FACES, FacePool
 from model.tracking.tracker import Tracker
 from model.tracking.verdict import VisitMatcher
 from model.views.liveness import Liveness
+from tests.clips import clip
 from tests.engines import engine, face, subject
-from tests.faces import encode, photo
+from tests.faces import encode, orl, photo
 
 STRANGER, OTHER_STRANGER, LOOK_ALIKE = 22, 21, 38
 LIVE, SPOOF = Liveness(0.99, None), Liveness(0.01, "spoof")
@@ -46,9 +51,13 @@ class Camera:
 
     def __init__(self, name="deep", options=DEFAULT_OPTIONS, patient=False):
         self.time, self.events, self.faces, self.liveness, self.embedded = 0, [], [], None, 0
-        camera = self
+        self.searched, camera = [], self
 
         class Spy(Analyser):
+            def find(self, *arguments, **keywords):
+                camera.searched.append(len(camera.faces))
+                return super().find(*arguments, **keywords)
+
             def describe(self, *arguments, **keywords):
                 camera.embedded += 1
                 return replace(super().describe(*arguments, **keywords), liveness=camera.liveness)
@@ -219,6 +228,89 @@ def test_more_faces_and_more_tests_each_lower_a_score():
     assert photo_score > score(1, 1) > score(8, 1) > score(8, 100)
     stricter = recogniser().threshold(0.001 / 4) - recogniser().threshold(0.001)
     assert score(1, 1) == pytest.approx(photo_score - stricter, abs=1e-5)
+
+
+def room(size=(640, 480)):
+    """A scene with nobody in it, but with the sharp edges that compression disturbs."""
+    tiles = np.random.default_rng(0).integers(60, 200, (9, 12, 3), np.uint8)
+    return Image.fromarray(tiles).resize(size, Image.Resampling.NEAREST)
+
+
+def with_face(image, face, place):
+    image = image.copy()
+    image.paste(face, place)
+    return image
+
+
+def with_noise(images):
+    cv2.setRNGSeed(0)
+    for pixels in map(np.asarray, images):
+        noise = cv2.randn(np.empty(pixels.shape, np.int16), (0, 0, 0), (4, 4, 4))
+        yield cv2.add(pixels, noise, dtype=cv2.CV_8U)
+
+
+def streamed(images):
+    return [encode(Image.fromarray(pixels)) for pixels in with_noise(images)]
+
+
+class TestAnEmptyScene:
+    @pytest.fixture
+    def watch(self, monkeypatch):
+        """Show JPEGs to a camera, and check it against one that searches every frame."""
+
+        def watch(jpegs, **options):
+            camera, thorough = (Camera(options=DetectOptions(**options)) for _ in range(2))
+            camera.show(map(Picture, jpegs))
+            monkeypatch.setattr(scene, "MAX_AGE_SECONDS", 0)
+            thorough.show(map(Picture, jpegs))
+            assert len(camera.searched) < len(thorough.searched) == len(jpegs)
+            assert camera.visits() == thorough.visits()
+            return camera, thorough
+
+        return watch
+
+    def test_is_searched_once_a_second_in_spite_of_noise_and_compression(self):
+        assert Camera().show(map(Picture, streamed([room()] * 11))).searched == [0, 5, 10]
+        video = Clip(clip(with_noise([room()] * 11), fps=5, encoder={"g": "4"}))
+        frames = (Picture.of_pixels(each.pixels()) for each in video.frames())
+        assert Camera().show(frames).searched == [0, 5, 10]
+
+    @pytest.mark.parametrize("min_face", [None, 20])
+    def test_a_small_face_in_full_hd_is_seen_in_its_first_frame(self, watch, min_face):
+        empty = room((1920, 1080))
+        entered = with_face(empty, photo(1, 4).resize((56, 64)), (1333, 777))  # a face of 30 px
+        camera, thorough = watch(streamed([empty] * 2 + [entered] * 2), min_face=min_face)
+        assert camera.searched == [0, 2, 3]
+        assert camera.faces == thorough.faces
+        assert camera.faces[2]
+
+    def test_a_dim_face_is_named_as_soon_as_if_every_frame_were_searched(self, watch):
+        dark = Image.new("RGB", (320, 240), (20, 20, 20))
+        dim = with_face(dark, orl(1, 4).point(lambda level: level // 6), (100, 60))
+        camera, thorough = watch([encode(each) for each in [dark] * 3 + [dim] * 3])
+        assert (camera.faces, camera.events) == (thorough.faces, thorough.events)
+        assert camera.visits() == ["1"]
+
+    def test_a_change_that_is_too_slow_to_show_between_two_frames_adds_up(self, watch):
+        empty = Image.new("RGB", (280, 320), "grey")
+        fade = [Image.blend(empty, photo(1, 4), step / 30) for step in range(15)]
+        camera, thorough = watch([encode(each) for each in fade])
+        assert camera.searched[:2] == [0, 2]
+        assert camera.events[0].end == thorough.events[0].end
+        assert camera.visits() == ["1"]
+
+    def test_every_frame_is_searched_until_the_last_visit_has_ended(self):
+        camera = Camera().show(stay(1, 2)).show([frame()] * 20, step=0.4)
+        assert camera.searched == [*range(17), 19]
+
+    def test_a_frame_of_another_size_or_from_another_time_is_searched(self):
+        camera = Camera().show([frame(), frame(width=400)]).show([frame(width=400)] * 2, step=-60)
+        assert camera.searched == [0, 1, 3]
+
+    def test_a_frame_that_is_cut_short_is_still_refused(self):
+        jpeg = encode(Image.new("RGB", (640, 480), "grey"))
+        with pytest.raises(CutShort):
+            Camera().show([Picture(jpeg), Picture(jpeg[:-500])])
 
 
 class TestLiveness:
