@@ -84,7 +84,11 @@ class Analyser(NamedTuple):
     def detect(
         self, picture: Picture, options: DetectOptions, scale: float, degrees: int = 0
     ) -> list[Detection]:
-        """The faces that are upright after a turn by this angle, with exact landmarks."""
+        """The faces that are upright after a turn by this angle.
+
+        Only doubtful ones get a closer look here. That often means decoding a JPEG again, finer, so
+        for the others it is left to `describe`, which most faces in a camera's frames never need.
+        """
         detector = self.engine.detector
         with stage("find"):
             if not options.detect:
@@ -93,7 +97,10 @@ class Analyser(NamedTuple):
             smallest = options.min_face or DEFAULT_MIN_FACE
             rough = [each for each in rough if each.longer_side >= smallest]
             rough = within_limit(rough, picture.size, options, self.limits.faces)
-            return list(search.confirmed(detector, picture, rough))
+            sure = [each for each in rough if _is_sure(each)]
+            doubtful = [each for each in rough if not _is_sure(each)]
+            found = [*sure, *search.confirmed(detector, picture, doubtful)]
+            return sorted(found, key=lambda each: -each.area)
 
     def describe(
         self,
@@ -112,6 +119,8 @@ class Analyser(NamedTuple):
         if picture.missing and picture.missing.overlaps(detection.box(picture.size)):
             raise CutShort("The image is cut short, in the middle of a face.")
         with stage("find"):
+            if not whole and _is_sure(detection):  # its landmarks are still rough
+                [detection] = search.confirmed(engine.detector, picture, [detection])
             crop = (search.take_whole if whole else search.cut_out)(picture, detection.landmarks)
             if to_enrol:  # the views come from what is stored, so that a rebuild gives the same
                 jpeg = crop.encode()
@@ -132,3 +141,7 @@ class Analyser(NamedTuple):
         elif not whole and is_cut_off(landmarks, picture.size):
             quality = quality._replace(poor=True)
         return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg, liveness)
+
+
+def _is_sure(detection: Detection) -> bool:
+    return detection.confidence >= search.SURE_CONFIDENCE

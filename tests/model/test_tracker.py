@@ -3,6 +3,7 @@
 import gc
 from dataclasses import replace
 from functools import cache
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -157,6 +158,12 @@ def test_a_moment_in_which_a_face_looks_like_another_is_no_visit():
 def test_a_face_that_does_not_change_is_embedded_once_a_second():
     camera = Camera().show([frame((1, 4))] * 22)
     assert camera.embedded == 2 + 4
+
+
+def test_a_sure_face_gets_exact_landmarks_only_when_it_is_embedded(monkeypatch):
+    camera, refine = Camera(), Mock(wraps=engine("deep").detector.refine)
+    monkeypatch.setattr(engine("deep").detector, "refine", refine)
+    assert camera.show([frame((1, 4))] * 10).embedded == refine.call_count == 3
 
 
 def test_a_face_at_any_angle_is_embedded_no_more_often_than_in_a_photo():
