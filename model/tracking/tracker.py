@@ -51,7 +51,8 @@ class Tracker:
         """Take the next frame, and return its faces, largest first."""
         face_at = self._analyser.describer(picture, self._options)
         detections = self._find(picture, face_at, time)
-        if 0 < self._time - time <= MAX_GAP_SECONDS:  # a larger step back ends every visit
+        # A clock that steps back a little is held still. A larger step back ends every visit.
+        if 0 < self._time - time <= MAX_GAP_SECONDS:
             time = self._time
         self._time = time
         self.wait(time)

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
@@ -42,13 +43,13 @@ class Clip:
     ) -> None:
         """`fps` spaces frames that have no times of their own, such as those of bare MJPEG."""
         self._data, self._limits = data, limits or VideoLimits()
-        with open_video(data, self._padded(self._limits.pixels)) as (container, stream):
+        with self._open() as (container, stream):
             decoder = stream.codec_context
             if not is_whole(data, container.format.name.partition(",")[0]):
                 raise damaged()
             self._codec = decoder.name
             cost = self._bytes_per_pixel(decoder.format or _h264_format(decoder.profile))
-            self._max_pixels = self._room_for(decoder.width, decoder.height, cost)
+            self._max_pixels = self._pixel_limit(decoder.width, decoder.height, cost)
             self.memory = math.ceil(self._max_pixels * cost)
             """An upper estimate of what decoding takes, in bytes."""
             self._timeline = Timeline(container, stream, self._limits, fps)
@@ -65,7 +66,7 @@ class Clip:
         samples, first = timeline.samples(interval), self._first_packet_for(after or 0)
         needed = set(samples if timeline.is_exact else timeline.times)
         taken = 0 if after is None else bisect(samples, after)
-        with open_video(self._data, self._padded(self._limits.pixels)) as (container, stream):
+        with self._open() as (container, stream):
             aspect = stream.sample_aspect_ratio
             for frame in self._decode(container, stream, needed, first):
                 if frame.is_corrupt or frame.pts is None:
@@ -80,6 +81,9 @@ class Clip:
         if not count and after is None:
             raise damaged()
 
+    def _open(self) -> AbstractContextManager[tuple[InputContainer, VideoStream]]:
+        return open_video(self._data, _padded(self._limits.pixels))
+
     def _first_packet_for(self, time: float) -> int:
         """Where to start decoding, to get every frame after that time.
 
@@ -88,7 +92,7 @@ class Clip:
         """
         times = self._timeline.times
         if first := self._timeline.key_frame_before(time):
-            with open_video(self._data, self._padded(self._limits.pixels)) as (container, stream):
+            with self._open() as (container, stream):
                 frame = next(self._decode(container, stream, set(times), first), None)
                 if frame is None or frame.pts is None or times[frame.pts] > time:
                     return 0
@@ -103,7 +107,7 @@ class Clip:
         # Decoders paint over damage unless told to fail. That of H.264 marks such frames instead,
         # and would also fail on a sound clip that was trimmed without recoding.
         decoder.options = {
-            "max_pixels": str(self._padded(self._max_pixels)),
+            "max_pixels": str(_padded(self._max_pixels)),
             "err_detect": "0" if self._codec == "h264" else "explode",
         }
         try:
@@ -122,11 +126,11 @@ class Clip:
         except av.FFmpegError as error:
             # Decoders refuse more than `max_pixels` in either of these two ways.
             too_many = decoder.width * decoder.height > self._max_pixels
-            raise (
-                self._grown() if too_many or isinstance(error, av.ArgumentError) else error
-            ) from None
+            if too_many or isinstance(error, av.ArgumentError):
+                raise self._grown() from None
+            raise
 
-    def _room_for(self, width: int, height: int, bytes_per_pixel: float) -> int:
+    def _pixel_limit(self, width: int, height: int, bytes_per_pixel: float) -> int:
         """Check the size in the header, and return the most pixels that any frame may have."""
         self._limits.check_size(width, height)
         allowed = self._limits.pixels
@@ -154,9 +158,9 @@ class Clip:
         samples = format.padded_bits_per_pixel / 8
         return FRAMES_KEPT[self._codec] * (samples + 0.5) + RGB_BYTES_PER_PIXEL
 
-    @staticmethod
-    def _padded(pixels: int) -> int:
-        return min(int(pixels * PADDING), 2**31 - 1)
+
+def _padded(pixels: int) -> int:
+    return min(int(pixels * PADDING), 2**31 - 1)
 
 
 def _h264_format(profile: str | None) -> VideoFormat:

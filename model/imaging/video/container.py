@@ -1,4 +1,4 @@
-"""Opens a video file in memory, in such a way that it can make FFmpeg open nothing else."""
+"""Opens a video from memory. FFmpeg may not follow it to any other file or address."""
 
 import io
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def damaged() -> BadVideo:
 def _main_stream(container: InputContainer) -> VideoStream:
     for stream in container.streams.video:
         readable = stream.codec_context and stream.codec_context.name in FRAMES_KEPT
-        if readable and Disposition.attached_pic not in stream.disposition:  # which is a cover
+        if readable and Disposition.attached_pic not in stream.disposition:  # not cover art
             return stream
     raise BadVideo(f"The file has no video in a codec that can be read. {WHAT_TO_SEND}")
 

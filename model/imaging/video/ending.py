@@ -19,10 +19,8 @@ def _whole_mp4(data: bytes) -> bool:
     for _ in range(MAX_ELEMENTS):
         if position + 8 > len(data):
             break
-        size, kind = (
-            int.from_bytes(data[position : position + 4]),
-            data[position + 4 : position + 8],
-        )
+        size = int.from_bytes(data[position : position + 4])
+        kind = data[position + 4 : position + 8]
         if size == 1:  # the real size follows, in 64 bits
             size = int.from_bytes(data[position + 8 : position + 16])
         if size < 8:  # the box runs to the end of the file
