@@ -1,5 +1,6 @@
 """Starts the service: opens the store, and chooses the engine."""
 
+import gc
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,7 +24,9 @@ def open_store(data: Path, database_url: str | None = None) -> Store:
 
 def open_service(settings: Settings, progress: Progress | None = None) -> Service:
     """A service that is ready to answer. `progress` hears of views that are derived anew."""
-    with ExitStack() as on_failure:
+    with ExitStack() as afterwards, ExitStack() as on_failure:
+        gc.disable()  # loading makes many objects that last, which collections would walk in vain
+        afterwards.callback(gc.enable)
         store = open_store(settings.data, settings.database_url)
         on_failure.callback(store.close)
         record = EngineRecord.read(store)
