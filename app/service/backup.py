@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 
+from app.service.state.edits import differs
 from app.service.state.manager import GalleryManager
 from app.service.state.snapshot import Snapshot
 from storage import records
@@ -48,7 +49,7 @@ class _Backup:
 
     def unsent(self, snapshot: Snapshot) -> list[PersonRecord]:
         people = snapshot.directory.people.values()
-        return [entry for entry in people if self._sent.get(entry.id) != entry]
+        return [entry for entry in people if differs(entry, self._sent.get(entry.id))]
 
     def add(self, snapshot: Snapshot, entry: PersonRecord, *, locked: bool) -> bytes:
         """The archive's bytes for one person, or none if their record is not as expected.

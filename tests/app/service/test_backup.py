@@ -103,6 +103,16 @@ def test_changes_during_a_backup_leave_it_consistent(service, gallery, monkeypat
     assert state(service.gallery("copy")) == state(gallery)
 
 
+def test_a_backup_sees_metadata_change_from_1_to_true(gallery):
+    enrol(gallery, "Ada", 5)
+    gallery.update_person("Ada", metadata={"door": 1})
+    stream = gallery.backup()
+    first = next(stream)
+    gallery.update_person("Ada", metadata={"door": True})
+    gallery.restore(io.BytesIO(first + b"".join(stream)), replace=True)
+    assert gallery.person("Ada").metadata["door"] is True
+
+
 def test_an_abandoned_backup_holds_nothing_up(gallery):
     stream = fill(gallery).backup()
     next(stream)
