@@ -19,7 +19,7 @@ class Survey:
     """Holds what the headers of a gallery's records show. The dictionaries are by person id."""
 
     entries: dict[str, PersonRecord] = field(default_factory=dict)
-    """Each without the faces that a newer record holds too."""
+    """The readable people, each without any face that a newer record holds too."""
     problems: dict[str, str] = field(default_factory=dict)
     outdated: set[str] = field(default_factory=set)
     """The people whose label a newer record holds too."""

@@ -1,5 +1,6 @@
 """Defines what is stored, and converts it to npz and back. `place` names a record in errors."""
 
+import json
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
@@ -15,7 +16,7 @@ from storage import npz
 from storage.errors import Damaged
 
 PERSON_FORMAT = 2
-"""That of a person's record that holds answers to the audit. Any other keeps `npz.FORMAT`."""
+"""The format of a person's record that holds answers to the audit. Others keep `npz.FORMAT`."""
 MAX_DISTINCTIONS = 50  # they must fit in the slack that a backup allows a record's header
 
 Uuid = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
@@ -61,8 +62,10 @@ class Crop(NamedTuple):
 
     image: bytes
     landmarks: NDArray[np.float32]
-    finder: str
+    detector: str
+    """The name of the detector that placed the landmarks. It is stored as `finder`."""
     whole: bool
+    """Whether the whole picture was taken as the face, with no detection."""
 
 
 class Views(NamedTuple):
@@ -82,7 +85,7 @@ class Checkpoint(NamedTuple):
 
 def encode_person(entry: PersonRecord, crops: Mapping[str, Crop], sequence: int) -> bytes:
     details = {
-        face: {"landmarks": crop.landmarks.tolist(), "finder": crop.finder, "whole": crop.whole}
+        face: {"landmarks": crop.landmarks.tolist(), "finder": crop.detector, "whole": crop.whole}
         for face, crop in crops.items()
     }
     person = _person_adapter().dump_python(entry, exclude_defaults=True)
@@ -135,7 +138,7 @@ def label_key(label: str) -> str:
 
 def label_marker(label: str) -> bytes:
     """Return the bytes that show a record to have this label, even if it is damaged."""
-    return b'"label": ' + TypeAdapter(str).dump_json(label)
+    return f'"label": {json.dumps(label, ensure_ascii=False)}'.encode()
 
 
 def encode_views(views: Views) -> bytes:

@@ -39,8 +39,8 @@ def prepare(
         if directory.people and not overwrite:
             raise Conflict(
                 "gallery_not_empty",
-                "The gallery is not empty. Restore into an empty one, or "
-                "send replace=true, which drops them and brings back anyone erased since.",
+                "The gallery is not empty. Restore into an empty one, or send replace=true, which "
+                "erases its people and brings back anyone who was erased since the backup.",
             )
 
     def edit(directory: PeopleDirectory) -> Edit[None]:

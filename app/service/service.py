@@ -69,7 +69,7 @@ class Service:
         return Gallery(self._manager(name), self.settings, self.rate, authorise)
 
     def galleries(self, *, wait: bool = True) -> list[GallerySummary]:
-        """Every gallery's size. One that is damaged, or not waited for, is as it was last seen."""
+        """List every gallery's size: the last one known if it is damaged, or without `wait`."""
         summaries = []
         for name in sorted(self.store.galleries()):
             with suppress(GalleryNotFound):

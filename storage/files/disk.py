@@ -96,6 +96,7 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def reporting() -> Iterator[None]:
+    """Turn an OSError in the block into DiskFailure."""
     try:
         yield
     except OSError as error:

@@ -32,13 +32,13 @@ class GalleryFolder:
         if self._head is None:
             with self._exclusive():
                 if self._head is None:
-                    self._writer.settle()
+                    self._writer.recover()
                     self._surveyed = self._survey()
                     self._head = Head(self.id, self._surveyed.sequence)
         return self._head
 
     def changes(self, since: Head | None, only: str | None = None) -> Changes:
-        """Return everyone or no one, since this process is behind only after a failed write."""
+        """Return no change, or else the whole gallery: only a failed write leaves us behind."""
         with self._exclusive():
             if since == (head := self.head()):
                 return Changes(head, False, [], [])
@@ -69,7 +69,7 @@ class GalleryFolder:
     @contextmanager
     def locked(self) -> Iterator[Head]:
         with self._exclusive():
-            self._writer.settle()
+            self._writer.recover()
             yield self.head()
 
     def commit(self, change: Change) -> Head:
@@ -111,11 +111,11 @@ class GalleryFolder:
         with self._exclusive():
             return str(disk.set_aside(self._writer.people / f"{person}.npz", self._writer.damaged))
 
-    def adopt(self) -> None:
+    def ensure_manifest(self) -> None:
         """Give the folder a manifest if it is new, or of format 1, which listed nobody."""
         writer = self._writer
         with self._exclusive(), suppress(Damaged):  # loading the gallery reports that
-            writer.settle()
+            writer.recover()
             earlier = Manifest.read(writer.manifest) if writer.manifest.exists() else None
             if earlier is None or earlier.people is None:
                 # Views never outlast their person, so those without a record show a lost one.
@@ -124,7 +124,7 @@ class GalleryFolder:
 
     def check(self, set_aside: bool) -> list[Damage]:
         with self._exclusive():
-            self._writer.settle()
+            self._writer.recover()
             found = []
             for path in (self._writer.pending / MANIFEST, self._writer.manifest):
                 try:
@@ -162,7 +162,7 @@ class GalleryFolder:
         found.sequence = max(found.sequence, manifest.sequence)
         if problem:
             found.problems[MANIFEST] = problem
-        elif writer.settled and not found.problems:
+        elif writer.consistent and not found.problems:
             with suppress(OSError):  # a full disk must not stop the start
                 writer.tidy(manifest, found.sequence)
         return found

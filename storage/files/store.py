@@ -61,7 +61,7 @@ class FileStore:
                 return False
             self._finish_deletions(service)
             disk.make_folder(self._galleries / name)
-            self._adopt(service, name)
+            self._register(service, name)
             return True
 
     def delete_gallery(self, name: str) -> None:
@@ -142,7 +142,7 @@ class FileStore:
             if name in ids.keys() - deleted:
                 self._folders[name] = GalleryFolder(self._galleries / name, ids[name])
             else:
-                self._adopt(service, name)
+                self._register(service, name)
         self._service = service
 
     def _trash(self, gallery_id: str) -> Path:
@@ -168,11 +168,11 @@ class FileStore:
         where = f" The old one is kept in {kept}." if kept else ""
         return f"It is written anew, with no keys but the owner's.{where}"
 
-    def _adopt(self, service: ServiceFile, name: str) -> None:
+    def _register(self, service: ServiceFile, name: str) -> None:
         """Give an id to a folder that has none: a new one, or one of format 1."""
         folder = GalleryFolder(self._galleries / name, str(uuid4()))
         service.create()
-        folder.adopt()
+        folder.ensure_manifest()
         service.put(GALLERIES, name, {"id": folder.id})
         self._folders[name] = folder
 

@@ -21,11 +21,11 @@ class FolderWriter:
         self.damaged, self._temporary = path / "damaged", path / "write.tmp"
         self.checkpoint, self.manifest = path / "model.npz", path / MANIFEST
         self.expected: set[str] = set()  # the ids of everyone who should have a record
-        self.settled = False  # True while no write is left half done
+        self.consistent = False  # True while no write is left half done
 
     def commit(self, change: Change, sequence: int) -> dict[str, Views]:
-        """Make a change happen, and return its views by id for `complete`, which must follow."""
-        self.settled = False
+        """Write a change up to its commit point. Pass the views returned to `complete`."""
+        self.consistent = False
         if change.erases:
             # Before the change, so that no crash leaves them behind. It frees a full disk too.
             self._erase_derived(change.drop)
@@ -33,7 +33,7 @@ class FolderWriter:
         views = self._stage(change, sequence)
         if change.erases:
             self._erase_derived(views)
-        # This rename is the moment at which the change happens.
+        # This rename is the commit point: after a crash, the change counts only if it was made.
         if _is_one_record(change):
             self._temporary.replace(self.people / f"{next(iter(views))}.npz")
         else:
@@ -41,7 +41,7 @@ class FolderWriter:
         return views
 
     def complete(self, change: Change, views: dict[str, Views], sequence: int) -> None:
-        """Make a change that has happened durable, and bring the other files into line with it."""
+        """Make a committed change durable, and bring the other files into line with it."""
         someone_new = not self.expected.issuperset(views)
         self.expected.update(views)
         self.expected.difference_update(change.drop)
@@ -51,13 +51,13 @@ class FolderWriter:
                 self.write_manifest(sequence)
         else:
             self._finish()
-        self.settled = True
+        self.consistent = True
         for person, derived in views.items():
             self.write_views(person, derived)
 
-    def settle(self) -> None:
+    def recover(self) -> None:
         """Finish a committed change, and discard any other, after a crash or a failed write."""
-        if self.settled:
+        if self.consistent:
             return
         disk.make_folder(self.people)
         disk.make_folder(self.views)
@@ -66,7 +66,7 @@ class FolderWriter:
         with suppress(Damaged):  # the survey reports a pending manifest that cannot be read
             self._finish()
             disk.sync(self.people)
-            self.settled = True
+            self.consistent = True
 
     def tidy(self, manifest: Manifest, sequence: int) -> None:
         """List whoever a crash left out of the manifest, and remove views that are nobody's."""
@@ -80,8 +80,8 @@ class FolderWriter:
         kept = path.exists() and disk.set_aside(path, self.damaged)
         self.expected = record_ids(self.people, self.pending, self.views)
         self.replace(path, Manifest(0, self.expected, []).encode(), durable=True)
-        self.settled = False
-        self.settle()
+        self.consistent = False
+        self.recover()
         self._erase_derived(())
         return "It is written anew." + (f" The old one is kept in {kept}." if kept else "")
 
@@ -99,7 +99,7 @@ class FolderWriter:
             disk.write(self._temporary, data, durable=durable)
             self._temporary.replace(path)
         except OSError:
-            self.settled = False
+            self.consistent = False
             raise
 
     def _erase_derived(self, people: Collection[str]) -> None:
@@ -149,14 +149,16 @@ class FolderWriter:
         disk.sync(self.path)
 
     def _erase_set_aside(self, change: Change) -> None:
-        for path in list(self.damaged.glob("*.npz")):
+        markers = change.erased_markers()
+        for path in list(self.damaged.glob("*.npz")) if markers else ():
             data = path.read_bytes()
-            if any(marker in data for marker in change.erased_markers()):
+            if any(marker in data for marker in markers):
                 disk.remove(path)
                 disk.sync(self.damaged)
 
 
 def _is_one_record(change: Change) -> bool:
+    """Whether renaming one file commits the change, so that it needs no staging folder."""
     return isinstance(change.put, Collection) and len(change.put) == 1 and not change.drop
 
 

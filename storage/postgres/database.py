@@ -66,7 +66,7 @@ class Database:
         self._reachable = True
 
     def run(self, sql: str, values: Sequence[object] = (), *, quick: bool = False) -> Rows:
-        """Run one statement in this thread's transaction, or else alone, when it may be retried.
+        """Run a statement in this thread's transaction. Outside one, it may be tried twice.
 
         `quick` is for the small reads with which a request starts. They get less time, and are
         refused if a standby answers them.
@@ -76,14 +76,14 @@ class Database:
                 return _execute(connection, sql, values, quick)
             if quick:
                 return self._read_from_primary(sql, values)
-            connection, rows = self._begin_with(sql, values, quick)
+            connection, rows = self._connect_and_run(sql, values, quick)
             self._idle.append(connection)
             return rows
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._reporting():
-            connection, _ = self._begin_with(BEGIN, (), quick=True)
+            connection, _ = self._connect_and_run(BEGIN, (), quick=True)
         self._thread.connection = connection
         try:
             yield
@@ -107,16 +107,17 @@ class Database:
             "select pg_is_in_recovery(), answer.* from (select) one "
             f"left join (select true as found, * from ({sql}) query) answer on true"
         )
-        connection, rows = self._begin_with(sql, values, quick=True)
+        connection, rows = self._connect_and_run(sql, values, quick=True)
         if rows[0][0]:
             connection.close()
             raise psycopg.OperationalError("the server is a standby")
         self._idle.append(connection)
         return [tuple(row) for _, found, *row in rows if found]
 
-    def _begin_with(
+    def _connect_and_run(
         self, sql: str, values: Sequence[object], quick: bool
     ) -> tuple[_Connection, Rows]:
+        """Run a statement on an idle connection, or on a new one if that is missing or dead."""
         try:
             connection = self._idle.pop()
             return connection, _execute(connection, sql, values, quick)
@@ -128,6 +129,7 @@ class Database:
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        """Turn psycopg's errors into ours, and log each outage once."""
         try:
             yield
         except (psycopg.errors.DiskFull, psycopg.errors.ReadOnlySqlTransaction) as error:

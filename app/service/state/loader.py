@@ -42,7 +42,7 @@ class Loader:
     engine: Engine
 
     def catch_up(self, old: Snapshot | None, progress: Progress | None) -> tuple[Snapshot, bool]:
-        """The newest snapshot, and whether it was trained afresh for want of a checkpoint."""
+        """The newest snapshot, and whether the stored checkpoint is missing or out of date."""
         failed_at = None
         while True:
             only = self._view_names[0] if self._leaves_views_in_store() else None
@@ -105,6 +105,7 @@ class Loader:
     def _apply(
         self, old: Snapshot | None, changes: Changes, progress: Progress | None
     ) -> tuple[Snapshot, bool]:
+        """Retrain `old` on the changes, or without it build a snapshot from them alone."""
         entries = [entry for entry, _ in changes.put]
         if old:
             # A new label or new metadata gives the model nothing to learn.
@@ -133,7 +134,7 @@ class Loader:
         head: Head,
         progress: Progress | None,
     ) -> dict[str, Arrays]:
-        """Stale views are derived and saved one person at a time, so a kill loses little work."""
+        """Return their views by id. Stale ones are derived and saved one person at a time."""
         found: dict[str, Arrays] = {}
         stale = []
         for entry, views in people:

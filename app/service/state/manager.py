@@ -105,6 +105,7 @@ class GalleryManager:
         return self._snapshot
 
     def _write_all(self, pending: list[PendingEdit]) -> None:
+        """Store the edits as one change, and give each its result or its error."""
         try:
             with self.store.locked() as head:
                 snapshot = self._caught_up(head)
