@@ -2,9 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from copy import copy
+from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
+from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 
 from app.api.auth.keys import Role
@@ -14,6 +18,7 @@ from app.api.key_check import KeyCheck, answer_for
 from app.api.request import ApiRequest, AppContext
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 def allow(role: Role, *, gallery: bool = True) -> Callable[[Endpoint], Endpoint]:
@@ -32,27 +37,29 @@ def allow(role: Role, *, gallery: bool = True) -> Callable[[Endpoint], Endpoint]
 class AuthenticatedRoute(KeyCheck, APIRoute):
     """Checks the key before the body is read, which FastAPI's dependencies run too late for."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+    def get_route_handler(self) -> Handler:
+        handler_for = cache(self._handler_for)
 
-        async def handle_authenticated(request: Request) -> Response:
-            context: AppContext = request.app.state.context
+        async def handle_authenticated(plain: Request) -> Response:
+            context: AppContext = plain.app.state.context
             grant = None
             try:
-                grant, gallery = await self.authenticate(request)
-                with context.upload_budget.track(request.receive) as upload:
-                    request = ApiRequest(request, upload, grant, gallery)
+                with context.upload_budget.track(plain.receive) as upload:
+                    request = ApiRequest(plain, upload)
+                    grant, gallery = await self.authenticate(request)
+                    request.bind(grant, gallery)
                     if self.body_field:
                         limit_body(request, max_json_bytes(context.settings))
+                    sent = frozenset(self.option_names.intersection(request.query_params))
                     try:
-                        return await handle(request)
+                        return await handler_for(sent)(request)
                     finally:
                         if upload.waited:
                             request.stages["upload"] = upload.waited
             except asyncio.CancelledError:  # only the end of a stop's grace period cancels
-                return self.error_response(request, busy("The server is stopping."))
+                return self.error_response(plain, busy("The server is stopping."))
             except Exception as error:
-                response = self.error_response(request, answer_for(error, grant, request))
+                response = self.error_response(plain, answer_for(error, grant, plain))
                 error.__traceback__ = None  # or a cycle would keep the upload in memory
                 return response
 
@@ -60,3 +67,16 @@ class AuthenticatedRoute(KeyCheck, APIRoute):
 
     def error_response(self, request: Request, error: ApiError) -> Response:
         return error.response()
+
+    def _handler_for(self, sent: frozenset[str]) -> Handler:
+        """Make FastAPI's handler for these options alone. It is slow to fill in the others."""
+        route = copy(self)
+        route.dependant = _without_defaults(self.dependant, sent)
+        return APIRoute.get_route_handler(route)
+
+
+def _without_defaults(dependant: Dependant, sent: frozenset[str]) -> Dependant:
+    """Leave out each option that was not sent, so that it takes the function's own default."""
+    options = [p for p in dependant.query_params if p.alias in sent or p.field_info.is_required()]
+    dependencies = [_without_defaults(each, sent) for each in dependant.dependencies]
+    return replace(dependant, query_params=options, dependencies=dependencies)

@@ -26,7 +26,9 @@ class KeyCheck:
         super().__init__(path, endpoint, **options)  # type: ignore[call-arg]
         self.role: Role = getattr(endpoint, "role", "owner")
         self.takes_gallery: bool = getattr(endpoint, "takes_gallery", False)
-        self._known = _option_names(self.dependant) | ({"gallery"} if self.takes_gallery else set())
+        self.option_names = _option_names(self.dependant)
+        if self.takes_gallery:
+            self.option_names.add("gallery")
 
     async def authenticate(self, request: HTTPConnection) -> tuple[Grant, Gallery]:
         """Check the request's key, and find the gallery to which the request stays bound."""
@@ -55,8 +57,8 @@ class KeyCheck:
         """Check the names of the request's options, and return the gallery that it asks for."""
         query = request.query_params
         for name in query:
-            if name not in self._known:
-                known = ", ".join(sorted(self._known)) or "none"
+            if name not in self.option_names:
+                known = ", ".join(sorted(self.option_names)) or "none"
                 raise invalid(f"There is no option `{name[:64]}` here. This route takes: {known}.")
             if len(query.getlist(name)) > 1:
                 raise invalid(f"Give the option `{name}` just once.")

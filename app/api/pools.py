@@ -65,6 +65,9 @@ class Pool:
     def pending(self) -> int:
         return sum(self._pending.copy().values())
 
+    def has_work_for(self, tenant: Hashable) -> bool:
+        return tenant in self._pending
+
     def refuse_if_full(self, tenant: Hashable) -> None:
         if self._pending[tenant] >= self._limit:
             raise busy(f"{self._limit} requests are already waiting.")
@@ -88,7 +91,9 @@ class Pool:
             async with self._shares.of(tenant), permit or nullcontext():
                 return await asyncio.get_running_loop().run_in_executor(self._executor, start)
         finally:
-            self._pending -= Counter([tenant])  # which drops a count of zero
+            self._pending[tenant] -= 1
+            if not self._pending[tenant]:
+                del self._pending[tenant]
 
     def close(self) -> None:
         self._executor.shutdown(cancel_futures=True)

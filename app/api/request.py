@@ -95,15 +95,22 @@ class Caller(HTTPConnection):
         return faces
 
     async def identify(
-        self, faces: list[Face], top: int, rate: float | None = None
-    ) -> Identification:
-        """Name faces, telling only the names that the key may see."""
-        conceal = not self.grant.allows("manage")
-        answer = await self.run_io(
-            self.gallery.identify, faces, top=top, rate=rate, conceal=conceal
-        )
-        self.context.metrics.count_faces("identify", (f.reason or "match" for f in answer.faces))
-        return answer
+        self, image: bytes, options: DetectOptions, top: int, rate: float | None = None
+    ) -> tuple[list[Face], Identification]:
+        """Find a photo's faces and name them, telling only the names that the key may see."""
+        context, conceal = self.context, not self.grant.allows("manage")
+        match = partial(self.gallery.identify, top=top, rate=rate, conceal=conceal)
+
+        def work() -> tuple[list[Face], Identification | None]:
+            faces = context.service.analyser.analyse(image, options)
+            # Staying in this thread is faster, but an analysis thread must not wait for a gallery.
+            return faces, None if self._gallery_may_block() else match(faces)
+
+        room = context.pools.decoding.room_for(image, min_face=options.min_face)
+        faces, answer = await self.run_analysis(work, room)
+        answer = answer or await self.run_io(match, faces)
+        context.metrics.count_faces("identify", (face.reason or "match" for face in answer.faces))
+        return faces, answer
 
     async def verify(
         self, faces: list[Face], compare: Callable[[list[Face]], Verification]
@@ -126,6 +133,12 @@ class Caller(HTTPConnection):
             work, self.context.pools.enrolment_permit(photo.data, options.min_face)
         )
 
+    def _gallery_may_block(self) -> bool:
+        """Whether reading the gallery may wait, for the database or for a change in progress."""
+        changes, pools = (self.gallery.id, True), self.context.pools
+        is_changing = pools.bulk.has_work_for(changes) or pools.io.has_work_for(changes)
+        return is_changing or bool(self.context.settings.database_url)
+
     async def _run(self, pool: Pool, work: Callable[[], T], permit: Permit | None = None) -> T:
         if not self._under_way:  # a request is turned away at its first step, or not at all
             pool.refuse_if_full(self._tenant)
@@ -134,12 +147,11 @@ class Caller(HTTPConnection):
 
 
 class ApiRequest(Caller, Request):
-    """A request whose key has been checked. `app.api.body` reads its forms."""
+    """A request that is bound to its key's gallery before its route runs."""
 
-    def __init__(self, request: Request, upload: Upload, grant: Grant, gallery: Gallery) -> None:
+    def __init__(self, request: Request, upload: Upload) -> None:
         super().__init__(request.scope, upload.receive)
         self.upload = upload
-        self.bind(grant, gallery)
 
     async def json(self) -> Any:
         """Parse the body, for FastAPI too. Python's parser would let in NaN and broken Unicode."""

@@ -23,8 +23,8 @@ router = make_router()
 @allow("identify")
 async def recognize(request: ApiRequest) -> Json:
     [image], options = await read_images(request, "file")
-    faces = await request.analyse(image, options.detection(request))
-    found = await request.identify(faces, min(options.prediction_count, MAX_PREDICTIONS))
+    top = min(options.prediction_count, MAX_PREDICTIONS)
+    faces, found = await request.identify(image, options.detection(request), top)
     result = [
         _face(request, face, options)
         | {"subjects": _subjects(identified, found.threshold) if found.model.faces else []}

@@ -76,9 +76,8 @@ async def identify(
     An `identify` key gets no candidate but the one that matched.
     """
     rate = request.permitted_rate(false_match_rate)
-    return await request.identify(
-        await request.analyse(await read_image(request), options), top, rate
-    )
+    _, answer = await request.identify(await read_image(request), options, top, rate)
+    return answer
 
 
 @router.post("/verify", openapi_extra=takes(VerifyForm, VerifyJson))
