@@ -39,7 +39,7 @@ def limit_body(request: ApiRequest, max_bytes: int, *, sent_per_byte: int = 1) -
 
 
 def is_multipart(request: ApiRequest) -> bool:
-    return _content_type(request)[0] == b"multipart/form-data"
+    return _media_type(request) == "multipart/form-data"
 
 
 async def read_parts(request: ApiRequest, whole: str | None = None) -> AsyncIterator[Part]:
@@ -65,7 +65,7 @@ async def read_form(request: ApiRequest, files: int, whole: str | None = None) -
 
 
 def _multipart(request: ApiRequest) -> AsyncIterator[Part]:
-    boundary = _content_type(request)[1].get(b"boundary", b"")
+    boundary = parse_options_header(request.headers["content-type"])[1].get(b"boundary", b"")
     return parse_parts(request.stream(), boundary, request.context.settings.max_file_mb * MEGABYTE)
 
 
@@ -106,8 +106,8 @@ async def _other(request: ApiRequest, whole: str | None) -> AsyncIterator[Part]:
 
 
 def _says_json(request: ApiRequest) -> bool:
-    return _content_type(request)[0] == b"application/json"
+    return _media_type(request) == "application/json"
 
 
-def _content_type(request: ApiRequest) -> tuple[bytes, dict[bytes, bytes]]:
-    return parse_options_header(request.headers.get("content-type"))
+def _media_type(request: ApiRequest) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()

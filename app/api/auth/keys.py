@@ -45,7 +45,7 @@ class Grant:
 
     def enforced(self, options: DetectOptions) -> DetectOptions:
         """Return a request's options with the liveness check on, if the key demands it."""
-        return replace(options, liveness=options.liveness or self.liveness)
+        return replace(options, liveness=True) if self.liveness else options
 
     def choose_gallery(self, asked: str | None) -> str:
         if asked is None:

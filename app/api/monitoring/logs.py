@@ -6,6 +6,8 @@ import traceback
 from datetime import UTC, datetime
 from pathlib import PurePath
 
+_ENCODER = json.JSONEncoder(default=str)
+
 
 class JsonLines(logging.Formatter):
     """Writes the message as `event`, beside whatever was passed as `extra={"fields": ...}`.
@@ -26,7 +28,7 @@ class JsonLines(logging.Formatter):
                 f"{'/'.join(PurePath(frame.filename).parts[-2:])}:{frame.lineno} {frame.name}"
                 for frame in traceback.extract_tb(error.__traceback__)
             ]
-        return json.dumps(line, default=str)
+        return _ENCODER.encode(line)
 
 
 def set_up_logs(level: str) -> None:
@@ -34,6 +36,9 @@ def set_up_logs(level: str) -> None:
     handler.setFormatter(JsonLines())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+    # These are logging's documented ways to skip what no line shows: caller, thread and process.
+    logging._srcfile = None
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     for package in ("app", "model", "storage"):
         logging.getLogger(package).setLevel(level.upper())
     logging.getLogger("python_multipart").setLevel(logging.ERROR)  # it quotes bad uploads

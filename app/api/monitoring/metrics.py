@@ -1,8 +1,8 @@
 """Keeps the Prometheus metrics. No label's value is a person's name or comes from a request."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache
 
 from prometheus_client import ProcessCollector, generate_latest
 from prometheus_client.core import CollectorRegistry, Counter, GaugeMetricFamily, Histogram, Metric
@@ -13,7 +13,7 @@ from app.service.results import Enrolment
 from app.service.service import Service
 from storage.errors import StorageError
 
-BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)  # seconds
 
 
 class Metrics:
@@ -21,8 +21,14 @@ class Metrics:
         self._service, self._pools, self._upload_budget = service, pools, upload_budget
         self.open_streams = 0
         self._registry = registry = CollectorRegistry()
-        counter = partial(Counter, registry=registry)
-        histogram = partial(Histogram, registry=registry, buckets=BUCKET_SECONDS)
+
+        # Each returns a function from the labels' values to their series, cached as it is slow.
+        def counter(name: str, help: str, labels: list[str]) -> Callable[..., Counter]:
+            return cache(Counter(name, help, labels, registry=registry).labels)
+
+        def histogram(name: str, help: str, labels: list[str]) -> Callable[..., Histogram]:
+            return cache(Histogram(name, help, labels, registry=registry, buckets=BUCKETS).labels)
+
         self._requests = counter("facecca_requests", "Requests", ["method", "route", "status"])
         self._faces = counter("facecca_faces", "Faces by outcome", ["task", "outcome"])
         self._visits = counter("facecca_visits", "Visits by outcome", ["outcome"])
@@ -33,24 +39,24 @@ class Metrics:
         registry.register(self)
 
     def count_request(self, method: str, route: str, status: int) -> None:
-        self._requests.labels(method, route, status).inc()
+        self._requests(method, route, status).inc()
 
     def observe(self, route: str, seconds: float, stages: Mapping[str, float]) -> None:
         """Note how long a request took, or one frame of a stream."""
-        self._latency.labels(route).observe(seconds)
+        self._latency(route).observe(seconds)
         for stage, spent in stages.items():
-            self._stages.labels(stage).observe(spent)
+            self._stages(stage).observe(spent)
 
     def count_frames(self, outcome: str, count: int = 1) -> None:
-        self._frames.labels(outcome).inc(count)
+        self._frames(outcome).inc(count)
 
     def count_visits(self, reasons: Iterable[str | None]) -> None:
         for reason in reasons:
-            self._visits.labels(reason or "match").inc()
+            self._visits(reason or "match").inc()
 
     def count_faces(self, task: str, outcomes: Iterable[str]) -> None:
         for outcome in outcomes:
-            self._faces.labels(task, outcome).inc()
+            self._faces(task, outcome).inc()
 
     def count_enrolment(self, enrolment: Enrolment) -> None:
         stored = ["duplicate" if face.duplicate else "enrolled" for face in enrolment.enrolled]

@@ -1,8 +1,8 @@
 """Gives each request an id, a Server-Timing header, a log line and its place in the metrics."""
 
 import logging
+import random
 import re
-import secrets
 from time import perf_counter
 
 from starlette.datastructures import Headers
@@ -26,7 +26,7 @@ class MetricsMiddleware:
         began, status = perf_counter(), 500
         request_id = Headers(scope=scope).get("x-request-id", "")
         if not REQUEST_ID.fullmatch(request_id):
-            request_id = secrets.token_hex(8)
+            request_id = random.randbytes(8).hex()
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status

@@ -8,14 +8,14 @@ import ctypes
 import platform
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from functools import partial
 
 from model.errors import BadImage
 from model.imaging.picture import Header, read_header
 
 MAX_SMALL_PIXELS = 2_500_000  # a video frame, which never waits for a large image
-SMALL_JPEG_BYTES = 128 * 1024  # its header is read sooner than a thread would start
+JPEG_HEADER_BYTES = 128 * 1024  # a header within these is read sooner than a thread would start
 HUGE_IMAGE_BYTES = 128 << 20
 LOW_MEMORY_BYTES = 1 << 30
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's options for mallopt
@@ -106,7 +106,7 @@ class Decoding:
         largest = max((each.pixels for each in headers), default=0)
         is_small = memory <= self._small.total and largest <= MAX_SMALL_PIXELS
         async with (
-            self._pixels.hold(pixels if pixels > MAX_SMALL_PIXELS else 0),
+            self._pixels.hold(pixels) if pixels > MAX_SMALL_PIXELS else nullcontext(),
             (self._small if is_small else self._large).hold(memory),
         ):
             if memory > HUGE_IMAGE_BYTES:  # or it would come on top of what earlier images left
@@ -114,13 +114,13 @@ class Decoding:
             yield
 
     async def _header(self, image: bytes, min_face: int | None) -> Header | None:
-        read = partial(read_header, image, min_face, self._large.total)
-        is_jpeg = image.startswith(b"\xff\xd8")
+        read = partial(read_header, min_face=min_face, max_memory=self._large.total)
+        if is_jpeg := image.startswith(b"\xff\xd8"):
+            with suppress(BadImage):  # its header may be longer than that
+                return read(image[:JPEG_HEADER_BYTES])
         try:
-            if is_jpeg and len(image) <= SMALL_JPEG_BYTES:
-                return read()
             # Merely opening a WebP or an AVIF makes two copies of the file.
             async with self._small.hold(0 if is_jpeg else 2 * len(image)):
-                return await asyncio.to_thread(read)
+                return await asyncio.to_thread(read, image)
         except BadImage:  # the service will say what is wrong with it
             return None

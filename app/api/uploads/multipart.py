@@ -35,7 +35,7 @@ async def parse_parts(
 ) -> AsyncIterator[Part]:
     """Yield each part once it is whole. Raises after the last one if the body ends early."""
     collector = _Collector(max_part_bytes)
-    callbacks: Any = {n: getattr(collector, n) for n in vars(_Collector) if n.startswith("on_")}
+    callbacks: Any = {name: getattr(collector, name) for name in _CALLBACKS}
     try:
         parser = MultipartParser(boundary, callbacks)
         async for chunk in chunks:
@@ -56,7 +56,9 @@ class _Collector:
         self.parts: deque[Part] = deque()
         self.ended = False
         self._max_part_bytes = max_part_bytes
-        self._header = self._value = self._disposition = b""
+        self._header = self._value = b""
+        self._name = ""
+        self._filename: str | None = None
         self._data = io.BytesIO()
 
     def on_header_field(self, chunk: bytes, start: int, end: int) -> None:
@@ -67,22 +69,23 @@ class _Collector:
 
     def on_header_end(self) -> None:
         if self._header.lower() == b"content-disposition":
-            self._disposition = self._value
+            options = parse_options_header(self._value)[1]
+            self._name = options.get(b"name", b"").decode(errors="replace")
+            if b"filename" in options:
+                self._filename = options[b"filename"].decode(errors="replace")
         self._header = self._value = b""
 
     def on_part_data(self, chunk: bytes, start: int, end: int) -> None:
         self._data.write(memoryview(chunk)[start:end])
         if self._data.tell() > self._max_part_bytes:
-            raise file_too_large(self._option(b"name") or "", self._max_part_bytes)
+            raise file_too_large(self._name, self._max_part_bytes)
 
     def on_part_end(self) -> None:
-        name, filename = self._option(b"name") or "", self._option(b"filename")
-        self.parts.append(Part(name, filename, self._data.getvalue()))
-        self._disposition, self._data = b"", io.BytesIO()
+        self.parts.append(Part(self._name, self._filename, self._data.getvalue()))
+        self._name, self._filename, self._data = "", None, io.BytesIO()
 
     def on_end(self) -> None:
         self.ended = True
 
-    def _option(self, key: bytes) -> str | None:
-        value = parse_options_header(self._disposition)[1].get(key)
-        return None if value is None else value.decode(errors="replace")
+
+_CALLBACKS = [name for name in vars(_Collector) if name.startswith("on_")]

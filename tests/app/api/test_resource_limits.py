@@ -37,6 +37,7 @@ def test_threads_follow_affinity_and_quota(tmp_path, files, quota):
         (2000, {"format": "PNG"}, 2),
         (4000, {"format": "PNG"}, 1),
         (4000, {"format": "JPEG", "progressive": True}, 1),
+        (4000, {"format": "JPEG", "progressive": True, "icc_profile": bytes(200_000)}, 1),
         (4000, {"format": "JPEG"}, 4),
         (1000, {"format": "PNG"}, 4),
     ],
