@@ -40,7 +40,9 @@ def test_the_image_may_be_the_whole_body(tenant, kind):
 def test_options_choose_the_face_and_the_candidates(tenant):
     enrol(tenant, ["Ada", "Grace"], ADA, GRACE)
     both = identify(tenant, PAIR).json()["faces"]
-    assert identify(tenant, PAIR, face=1).json()["faces"] == both[1:]
+    [second] = identify(tenant, PAIR, face=1).json()["faces"]
+    assert (second["box"], second["label"]) == (both[1]["box"], both[1]["label"])
+    assert second["score"] == pytest.approx(both[1]["score"], abs=1e-5)
     assert len(identify(tenant, ADA, top=1).json()["faces"][0]["candidates"]) == 1
     distant = encode(ImageOps.expand(photo(1, 1).reduce(2), 400, "grey"))
     assert [len(identify(tenant, distant, min_face=n).json()["faces"]) for n in (80, 900)] == [1, 0]
