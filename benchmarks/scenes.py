@@ -52,7 +52,7 @@ def encoded(image: Image.Image, format: str = "JPEG") -> bytes:
 
 
 def grow(data: Path, engine: Engine, portraits: Sequence[Path], people: int) -> None:
-    """Fill a data folder through the real store, with real views perturbed into new people."""
+    """Fill a data folder through the real store, with people blended from real faces' views."""
     analysed = (Analyser(engine).analyse(path.read_bytes(), to_enrol=True) for path in portraits)
     faces = [found[0] for found in analysed if found]
     store = FileStore(data)
@@ -87,7 +87,7 @@ def _people(engine: Engine, faces: Sequence[Face], count: int) -> Iterator[Put]:
             ids, Crop(face.jpeg, face.crop.landmarks, engine.detector.name, whole=False)
         )
         yield Put(
-            PersonRecord(person, f"person {number}", {}, entries),
+            PersonRecord(person, f"person {number}", {"team": f"Team {number % 20}"}, entries),
             crops,
             Views(engine.fingerprint, ids, views),
         )
