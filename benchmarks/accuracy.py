@@ -73,7 +73,7 @@ def engines(data: Path, network: str, dlib: Path | None, cache_folder: Path | No
                 show("OpenCV SFace", work, sface.tally([Trial.of(faces, k, cropped=cropped)]))
                 if engine == "classic":
                     for method, tally in peers.opencv_tallies(faces, k, not cropped).items():
-                        row(f"OpenCV {method}", work, tally.error, *"––––")
+                        row(f"OpenCV {method}", work, tally.error, *[None] * 4)
     if dlib:
         with peers.dlib(dlib) as ask:
             remembered = functools.cache(ask)

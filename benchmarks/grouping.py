@@ -1,24 +1,28 @@
-"""Measures `facecca group`: python -m benchmarks.grouping DATA [--simulate FACES]."""
+"""Measures `facecca group`.
 
-import argparse
+python -m benchmarks.grouping [DATA] [--simulate FACES]
+"""
+
 import csv
 import math
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+import typer
 
 from app.cli.local_engine import local_engine
 from app.photos.csv_cells import from_text
 from app.photos.folders import photos_in
 from app.settings import Settings
 from benchmarks.face_set import FaceSet
+from benchmarks.harness import FACECCA, heading, row
 from model.analysis import Analyser
 from model.calibration.view import View
 from model.recognition.grouping import PileFace, group_faces
@@ -45,12 +49,11 @@ def labels_of(photos: Iterable[Path]) -> dict[Path, str]:
         originals = {f"{number}{photo.suffix}": photo for number, photo in enumerate(photos)}
         for name, photo in originals.items():
             (pile / name).symlink_to(photo.resolve())
-        command = Path(sys.executable).with_name("facecca")
-        subprocess.run([command, "group", pile, "--out", out], check=True, stdout=subprocess.PIPE)
+        subprocess.run([FACECCA, "group", pile, "--out", out], check=True, stdout=subprocess.PIPE)
         with (out / "groups.csv").open(encoding="utf-8-sig", newline="") as sheet:
             rows = [
-                (originals[Path(from_text(row["path"])).name], row["label"], int(row["face"]))
-                for row in csv.DictReader(sheet)
+                (originals[Path(from_text(line["path"])).name], line["label"], int(line["face"]))
+                for line in csv.DictReader(sheet)
             ]
     analyser = Analyser(local_engine(Settings()))
     crowded = {photo for photo, _, face in rows if face}
@@ -68,17 +71,15 @@ def _subject(analyser: Analyser, photo: Path) -> int:
 def report(name: str, people: list[Hashable], groups: list[tuple[Hashable, Hashable]]) -> None:
     """`people` has each face's person, and `groups` the group and person of each grouped face."""
     made, right = _pairs(group for group, _ in groups), _pairs(groups)
-    line = f"{name}: {len(people):,} faces, {made:,} pairs made, {made - right:,} wrong"
-    if made and (true := _pairs(people)):
-        line += f"; precision {right / made:.2%}, recall {right / true:.2%}"
-    print(line, flush=True)
+    shares = (f"{right / total:.1%}" if total else None for total in (made, _pairs(people)))
+    row(name, f"{len(people):,}", f"{made:,}", f"{made - right:,}", *shares)
 
 
 def _pairs(keys: Iterable[Hashable]) -> int:
     return sum(count * (count - 1) // 2 for count in Counter(keys).values())
 
 
-def simulate(view: View, count: int) -> None:
+def time_simulated(view: View, count: int) -> None:
     """Time the clustering alone, on random embeddings of a few frequent people and many rare."""
     random, population = np.random.default_rng(0), view.population
     people = (count ** random.random(count)).astype(int).tolist()
@@ -94,21 +95,21 @@ def simulate(view: View, count: int) -> None:
     start = time.process_time()
     groups = group_faces(view, faces())
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    report("simulated", people, [(n, people[i]) for n, each in enumerate(groups) for i in each])
-    print(f"{seconds:.0f} s of one core; the process peaked at {peak >> 10} MB")
+    name = f"simulated: {seconds:.0f} s of one core, {peak >> 10} MB at the peak"
+    report(name, people, [(n, people[i]) for n, each in enumerate(groups) for i in each])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="holds lfw, families and utk")
-    parser.add_argument("--simulate", type=int, default=50_000, metavar="FACES", help="0 for none")
-    arguments = parser.parse_args()
-    if arguments.simulate:
-        simulate(local_engine(Settings()).views[0], arguments.simulate)
-    for name, people in piles(arguments.data) if arguments.data else ():
+def main(
+    data: Annotated[Path | None, typer.Argument(help="Holds lfw, families and utk.")] = None,
+    simulate: Annotated[int, typer.Option(help="How many faces to simulate, or 0.")] = 50_000,
+) -> None:
+    heading("Pile", "Faces", "Pairs made", "Wrong", "Precision", "Recall")
+    if simulate:
+        time_simulated(local_engine(Settings()).views[0], simulate)
+    for name, people in piles(data) if data else ():
         grouped = [(label, people[photo]) for photo, label in labels_of(people).items()]
         report(name, list(people.values()), list(grouped))
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

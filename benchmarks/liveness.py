@@ -88,6 +88,7 @@ SECTIONS = {"liveness": liveness, "quality": quality}
 def main(
     data: Path, engine: str = "deep", network: NetworkOption = DEFAULT_NETWORK, only: str = ""
 ) -> None:
+    """DATA holds webcam and lfw."""
     with serving(engine, network=network) as server:
         for name in chosen(only, SECTIONS):
             SECTIONS[name](server, data)

@@ -1,4 +1,7 @@
-"""Measures what PostgreSQL adds to an identification, and a second replica to throughput."""
+"""Measures what PostgreSQL adds to an identification, and a second replica to throughput.
+
+python -m benchmarks.replicas DATA [--network NAME] [--database-url URL]
+"""
 
 import itertools
 import os

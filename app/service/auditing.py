@@ -13,6 +13,7 @@ def audit_gallery(snapshot: Snapshot, model: ModelSummary) -> Audit:
     named: dict[str, str] = {}
 
     def label(person: str) -> str:
+        """Give a person's label, and note that the answer names them."""
         named[people[person].label] = person
         return people[person].label
 

@@ -40,7 +40,8 @@ def _concerns(snapshot: Snapshot, health: Health, rate: float) -> list[Concern]:
 
     found = []
     mistaken = [id for pair in health.mistakes.duplicates for id in (pair.person, pair.other)]
-    if mistaken := mistaken + [face.person for face in health.mistakes.mislabelled]:
+    mistaken += [face.person for face in health.mistakes.mislabelled]
+    if mistaken:
         message = (
             "Some photos seem to be under the wrong name, or someone seems to be enrolled twice. "
             "The audit lists them."

@@ -22,7 +22,7 @@ PERCENTS_NAMED = 1, 10
 FOLDS = 4
 
 
-def works(bench: Bench) -> Iterator[tuple[str, list[Trial], list[Trial]]]:
+def table_rows(bench: Bench) -> Iterator[tuple[str, list[Trial], list[Trial]]]:
     """Yield each row's name, its trials for the error, and its trials that have strangers."""
     for k in (5, 1):
         trials = [Trial.of(bench.faces("lfw"), k)]
@@ -90,10 +90,10 @@ def missed_at(tally: Tally, percent: int) -> Share | None:
 def show(bench: Bench) -> None:
     deep, with_strangers = bench.engine(), {}
     heading("Error", *COLUMNS, "Texture's weight")
-    for work, closed, opened in works(bench):
-        tallies, weight = compared(deep, closed)
+    for work, closed_set, open_set in table_rows(bench):
+        tallies, weight = compared(deep, closed_set)
         row(work, *(tally.error for tally in tallies), f"{weight:.2g}")
-        with_strangers[work] = tallies if opened is closed else compared(deep, opened)[0]
+        with_strangers[work] = tallies if open_set is closed_set else compared(deep, open_set)[0]
     for percent in PERCENTS_NAMED:
         heading(f"Missed at {percent}%", *COLUMNS, "Strangers")
         for work, tallies in with_strangers.items():

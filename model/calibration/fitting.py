@@ -23,7 +23,7 @@ from model.views.spec import ViewSpec
 FACES_PER_DEGRADATION = 150
 MASKED_FACES = 1500
 ENROLLABLE_SHARE = 0.998  # the share of the set's photos that count as good enough to enrol
-SOUND_SHARE = 0.85  # the share whose length is no sign of damage at all
+FULL_LENGTH_SHARE = 0.85  # the share whose matrix is long enough to show no sign of damage
 FLOOR_SHARE = 0.05  # the share of faces whose offset is raised to the floor
 MAX_TAIL_PEOPLE = 4000  # in each half; the tail takes memory by the square of this
 MIN_PEOPLE_WITH_SEVERAL = 20  # people who have more than one photo
@@ -57,14 +57,15 @@ def fit_prior(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], map: Ma
 
     # In a random order, any part of the people is a fair sample of them.
     people = [people[index] for index in np.random.default_rng(0).permutation(len(people))]
-    fitted, max_damage = {}, []
+    fitted = {}
     for view in spec.views:
         samples = _samples(view, people, map)
         fitted[view.name] = prior = _fit_view(view, samples)
-        damage = View.of(view, prior).untrained.features(np.concatenate(samples.people)).damage
-        max_damage.append(float(np.quantile(np.linalg.norm(damage, axis=1), ENROLLABLE_SHARE)))
-    strictest = max(float(f"{strictest:.0e}"), spec.default_rate / 10)
-    return Prior(fitted, max_damage[0], strictest, spec.fingerprint, spec.ranges)
+        if view is spec.views[0]:  # a photo's quality is judged by this view alone
+            damage = View.of(view, prior).untrained.features(np.concatenate(samples.people)).damage
+            max_damage = float(np.quantile(np.linalg.norm(damage, axis=1), ENROLLABLE_SHARE))
+    strictest = max(float(f"{strictest:.0e}"), spec.default_rate / 10)  # to one significant digit
+    return Prior(fitted, max_damage, strictest, spec.fingerprint, spec.ranges)
 
 
 def work(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]]) -> int:
@@ -133,7 +134,7 @@ def _population(spec: ViewSpec, samples: Samples) -> Population:
         for own, copies in zip(sums.scatters(), masked.scatters(), strict=True)
     )
     lengths = np.linalg.norm(np.concatenate(samples.people), axis=(1, 2))
-    length = float(np.quantile(lengths, 1 - SOUND_SHARE))
+    length = float(np.quantile(lengths, 1 - FULL_LENGTH_SHARE))
     return Population(sums.mean, left, right, samples.damage_shifts, length)
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from model.arrays import Array, unit
 from model.cca.twodcca import Directions, Scatter, Sums, canonical_directions, whitening_of
 
-CHANCE_COSINE = 0.13  # the cosine with a kind of damage that sound photos often have
-CHANCE_DAMAGE = 0.025  # the shared damage that two sound photos of one person often show
-DEGRADATION_WEIGHT = 2**0.5
-SHORTNESS_WEIGHT = 3**0.5
+# Damage is whatever spoils a photo, such as blur, darkness or a mask.
+CHANCE_COSINE = 0.13  # the cosine with a kind of damage that good photos often have
+CHANCE_DAMAGE = 0.025  # the shared damage that two good photos of one person often show
+# These scale the signs of damage. They are roots because shared damage is a product of two signs.
+DEGRADATION_WEIGHT, SHORTNESS_WEIGHT = 2**0.5, 3**0.5
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class CcaParams:
     erase_damage: bool = False
     """Drop the directions of damage from the features, for a view that has many to spare."""
     discount: Array | float = 0
-    """Which signs of damage are taken off the cosine of two faces that share them."""
+    """A weight for each sign of damage: how much it lowers the cosine of faces that share it."""
 
 
 @dataclass(frozen=True)
@@ -46,20 +47,23 @@ class Population:
     damage_shifts: Array
     """(kinds, h, l): where each kind of damage moves the mean."""
     length: float
-    """The length of a sound photo's matrix. Networks give an unclear face a short embedding."""
+    """The length of a good photo's matrix. Networks give an unclear face a short embedding."""
 
 
 class Features(NamedTuple):
     identity: Array
-    """float32 (n, size): Wᵀ (A − mean) V, flattened, of length one less what is erased."""
+    """float32 (n, size): Wᵀ (A − mean) V, flattened, of length one before any damage is erased."""
     damage: Array
-    """(n, kinds + 1): signs of each kind of damage, then shortness. About zero when sound."""
+    """(n, kinds + 1): the signs of damage, which are about zero for a good photo.
+
+    There is one for each kind, and a last one for a matrix that is shorter than a good photo's.
+    """
 
     def shared_damage(self, others: "Features", signs: Array | float) -> Array:
         """How much damage each pair has in common, (n, others), counting only those signs.
 
         Damage moves all faces the same way, and so makes strangers alike. Taking this off their
-        cosine undoes that, and costs a poor photo nothing against a sound one.
+        cosine undoes that, and costs a poor photo nothing against a good one.
         """
         return np.asarray((signs * self.damage) @ others.damage.T)
 
@@ -95,9 +99,7 @@ class Projection:
         self._damage_directions = unit(self._project(population.damage_shifts))
         self._length = population.length
         self.discount = params.discount
-        self._erased = np.linalg.qr(
-            self._damage_directions[: None if params.erase_damage else 0].T
-        ).Q
+        self._erased = np.linalg.qr(self._damage_directions.T).Q if params.erase_damage else None
 
     def centred_on(self, matrix: Array) -> "Projection":
         """What training an untrained projection on one photo gives, without solving anything.
@@ -114,7 +116,8 @@ class Projection:
         identity = unit(self._project(matrices - self.mean))
         kinds = DEGRADATION_WEIGHT * (identity @ self._damage_directions.T - CHANCE_COSINE)
         shortness = SHORTNESS_WEIGHT * (1 - np.linalg.norm(matrices, axis=(1, 2)) / self._length)
-        identity -= identity @ self._erased @ self._erased.T
+        if self._erased is not None:
+            identity -= identity @ self._erased @ self._erased.T
         return Features(identity, np.column_stack([kinds, shortness]).clip(min=0))
 
     def likeness(self, some: Features, others: Features) -> Array:

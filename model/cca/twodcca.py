@@ -115,7 +115,7 @@ def batches(classes: Iterable[Array]) -> Iterator[list[Array]]:
 
 class Directions(NamedTuple):
     vectors: Array
-    """(size, kept), best first, scaled so that classes spread by one along each."""
+    """(size, kept), best first, scaled so that the scatter within classes is one along each."""
     correlations: Array
     """The canonical correlation ρ of each."""
 
@@ -131,7 +131,10 @@ def canonical_directions(scatter: Scatter, keep: int, ridge: float) -> Direction
 
 
 def whitening_of(scatter: Scatter, ridge: float) -> Array:
-    """Rows along which classes spread by one. The canonical directions are a rotation of them."""
+    """The matrix that turns `within`, with its ridge, into the identity.
+
+    The canonical directions are a rotation of its rows.
+    """
     size = len(scatter.within)
     level = np.trace(scatter.between + scatter.within) / size
     root = np.linalg.cholesky(scatter.within + ridge * level * np.eye(size))

@@ -22,7 +22,7 @@ class WeightedView(NamedTuple):
 class Blend(NamedTuple):
     views: Sequence[WeightedView]
     measured: Spread | None
-    """The spread of the gallery's own people against each other, where that is to be heeded."""
+    """The spread of the gallery's own people against each other, if a view adapts to it."""
 
     @property
     def spread(self) -> Spread:

@@ -17,7 +17,7 @@ from model.calibration.thresholds import Spread, Tail, fisher
 from model.calibration.view import Templates, View, left_out_likeness
 from model.recognition.person import Person
 
-MAX_PEOPLE = 48  # at most 63, since a pair of them is held as bits
+MAX_PEOPLE = 48
 MAX_PHOTOS = 5
 FOLDS = 3
 
@@ -29,10 +29,10 @@ SUSPECT_RATE = 1e-5  # two labels as alike as only this share of strangers may b
 SAME_PERSON_RATE = 1e-8  # and two as alike as only this share must be
 MIN_MISTAKES, PEOPLE_PER_MISTAKE = 3, 3  # how many pairs of labels a gallery may have wrong
 STANDARD_ERRORS = 0.5  # added to a deviation, since few pairs give it only roughly
-MAX_SOUND_DISCOUNT = 0.1  # a score that lost more for shared damage says nothing of strangers
+MAX_DISCOUNT = 0.1  # a score that lost more for shared damage says nothing of strangers
 PRIOR_PAIRS = 3  # how many pairs of people the prior's deviation counts for
 
-Weighted = Sequence[tuple[float, Tail]]
+WeightedTails = Sequence[tuple[float, Tail]]
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class FoldScores:
     impostor: Array
     """The cosine of each photo to each person of the other folds."""
     pair: Array
-    """For each of those, the two people whom it compares, as two bits of a number."""
-    sound: Array
+    """For each of those, a number for the two people whom it compares, in either order."""
+    undiscounted: Array
     """For each of those, whether little or nothing was taken off it for shared damage."""
 
 
@@ -59,7 +59,7 @@ class BlendEstimate(NamedTuple):
 @dataclass(frozen=True)
 class CrossValidation:
     key: tuple[tuple[int, ...], ...]
-    """The sample's content. While it is the same, so is the rest."""
+    """Identifies the photos of the sample. The estimates hold for as long as it stays the same."""
     blends: list[BlendEstimate]
     """The first view alone, then a blend with the second if that recognises clearly more."""
 
@@ -98,7 +98,7 @@ def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
     ]
     folds = [range(start, len(people), FOLDS) for start in range(min(FOLDS, len(people)))]
     sums = [view.sums([people[index] for index in fold]) for fold in folds]
-    genuine, impostor, pair, sound = [np.empty(0)], [], [], []
+    genuine, impostor, pair, undiscounted = [np.empty(0)], [], [], []
     for number, fold in enumerate(folds):
         rest = reduce(add, sums[:number] + sums[number + 1 :])
         projection = view.train(rest, likeness_only=True)
@@ -107,13 +107,14 @@ def _fold_scores(view: View, sample: Sequence[Person]) -> FoldScores:
         owners = np.repeat(fold, [len(people[index]) for index in fold])
         probes = templates.project(np.concatenate([people[index] for index in fold]))
         impostor.append(templates.compare(probes).ravel())
-        sound.append(
-            templates.shared_damage(probes, projection.discount).ravel() < MAX_SOUND_DISCOUNT
+        undiscounted.append(
+            templates.shared_damage(probes, projection.discount).ravel() < MAX_DISCOUNT
         )
-        pair.append((2 ** owners[:, None] + 2**others).ravel())
+        lower, higher = np.minimum.outer(owners, others), np.maximum.outer(owners, others)
+        pair.append((lower * len(people) + higher).ravel())
         several = (people[index] for index in fold if len(people[index]) > 1)
         genuine += left_out_likeness(view, projection, several)
-    return FoldScores(*map(np.concatenate, (genuine, impostor, pair, sound)))
+    return FoldScores(*map(np.concatenate, (genuine, impostor, pair, undiscounted)))
 
 
 def _blend(first: FoldScores, second: FoldScores, share: float) -> FoldScores:
@@ -121,7 +122,7 @@ def _blend(first: FoldScores, second: FoldScores, share: float) -> FoldScores:
         (1 - share) * first.genuine + share * second.genuine,
         (1 - share) * first.impostor + share * second.impostor,
         first.pair,
-        second.sound,
+        second.undiscounted,
     )
 
 
@@ -134,10 +135,10 @@ def _missed(scores: FoldScores) -> Array:
     return np.asarray((1 - np.tanh(deviations - RECOGNISED_DEVIATIONS)) / 2)
 
 
-def _spread(tails: Weighted, scores: FoldScores, people: int) -> Spread | None:
+def _spread(tails: WeightedTails, scores: FoldScores, people: int) -> Spread | None:
     """Where the scores between different people lie, or None if no pair can show it."""
-    # Poor photos are discounted to nothing, which would hide how alike the sound ones are.
-    usable = scores.sound & ~_mistaken(tails, scores, people)
+    # Poor photos are discounted to nothing, which would hide how alike the good ones are.
+    usable = scores.undiscounted & ~_mistaken(tails, scores, people)
     if not usable.any():
         return None
     centre, deviation = Spread.of(fisher(scores.impostor[usable]))
@@ -149,7 +150,7 @@ def _spread(tails: Weighted, scores: FoldScores, people: int) -> Spread | None:
     return Spread(max(centre, 0), float(caution * np.sqrt(variance)))
 
 
-def _mistaken(tails: Weighted, scores: FoldScores, people: int) -> Array:
+def _mistaken(tails: WeightedTails, scores: FoldScores, people: int) -> Array:
     """Which impostor scores are between labels that seem to share a person.
 
     A wrong label or a second enrolment says nothing about strangers, and would lock everyone out.

@@ -17,9 +17,9 @@ from model.arrays import Array
 from model.calibration.view import View
 from model.cca.projection import Features
 
-# The rate, the penalty and the slack were chosen on the fitting sets.
+# FALSE_MERGE_RATE, POOR_PENALTY and MEDIAN_SLACK were chosen on the fitting sets.
 FALSE_MERGE_RATE = 0.03  # the share of faces that may reach the threshold with some stranger
-MIN_PILE = 1000  # a smaller pile is held to this one's threshold, since it is often one family
+MIN_FACES = 1000  # fewer faces are held to the threshold for so many, being often of one family
 POOR_PENALTY = 0.05  # taken off the likeness for each poor face of a pair
 BURST_LIKENESS = 0.85  # faces this alike are from one moment, and together weigh as one
 # Groups that appear in photos together are different people. Large ones may share this much of the
@@ -54,7 +54,7 @@ def group_faces(
     groups = _Groups(view, faces)
     if not groups.members:
         return []
-    threshold = view.tail.threshold(FALSE_MERGE_RATE / max(len(groups.members), MIN_PILE))
+    threshold = view.tail.threshold(FALSE_MERGE_RATE / max(len(groups.members), MIN_FACES))
     grown = groups.merge(groups.neighbours(list(groups.members), threshold, on_progress), threshold)
     while grown:  # a group that grew has new neighbours
         grown = groups.merge(groups.neighbours(grown, threshold), threshold)

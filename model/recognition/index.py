@@ -5,7 +5,7 @@ Each person also has a sketch: short features by which a search shortlists them.
 
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -95,10 +95,10 @@ class PeopleIndex(Mapping[str, Person]):
     def sample(self, count: int) -> list[Person]:
         """The people with the lowest sample keys. Most changes to a large gallery miss them."""
         merged = heapq.merge(*(shard.by_key for shard in self._shards.values()), key=_sample_order)
-        return [person for person, _ in zip(merged, range(count), strict=False)]
+        return list(islice(merged, count))
 
     def nearest(self, view: View, matrix: Array, count: int) -> Iterable[Person]:
-        """The people whose sketches are most like a face's, of more than `count` in all."""
+        """The `count` people whose sketches are most like a face's. There must be more people."""
         probe = sketch(view, matrix[None])[0]
         shards = list(self._shards.values())
         scores = np.concatenate([shard.sketches[view.name] @ probe for shard in shards])
