@@ -44,7 +44,7 @@ class Samples(NamedTuple):
 
 
 def fit_prior(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], map: Mapper) -> Prior:
-    """Fit every view. `map` is like the built-in, and gets `work(spec, people)` crops in all."""
+    """Fit every view. `map` is like the built-in, and gets `views_to_make` crops in all."""
     strictest = MIN_FALSE_MATCHES / max(len(people) * (len(people) - 1) / 2, 1)
     several = sum(len(each) > 1 for each in people)
     if strictest > spec.default_rate or several < MIN_PEOPLE_WITH_SEVERAL:
@@ -68,8 +68,8 @@ def fit_prior(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], map: Ma
     return Prior(fitted, max_damage, strictest, spec.fingerprint, spec.ranges)
 
 
-def work(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]]) -> int:
-    """Count the views that fitting makes."""
+def views_to_make(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]]) -> int:
+    """Count the views that fitting extracts, for a progress bar."""
     each = sum(map(len, people)) + len(DEGRADATIONS) * min(len(people), FACES_PER_DEGRADATION)
     masked = min(len(people), MASKED_FACES)
     return sum(each + masked * bool(view.mask_weight) for view in spec.views)

@@ -50,7 +50,7 @@ def calibrate(
     from app.parallel import in_parallel
     from app.photos.folders import people_in, photos_in
     from app.resources import usable_cores
-    from model.calibration.fitting import fit_prior, work
+    from model.calibration.fitting import fit_prior, views_to_make
     from model.engines import EngineConfig
 
     with reporting_failure():
@@ -68,7 +68,7 @@ def calibrate(
         if people:
             step = -(-len(people) // MAX_MEASURED_FACES)
             spec = config.measured(crops[0] for crops in people[::step])
-        with progress("Fitting", work(spec, people)) as bar:
+        with progress("Fitting", views_to_make(spec, people)) as bar:
             prior = fit_prior(
                 spec, people, lambda do, all: bar.track(in_parallel(do, all, threads))
             )
