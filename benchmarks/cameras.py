@@ -20,24 +20,26 @@ from websockets.sync.client import connect
 from app.evaluation.tally import share
 from app.settings import Settings
 from benchmarks import clips, peers
-from benchmarks.clips import FPS, Scene, Sitting
+from benchmarks.camera_load import cpu_seconds
+from benchmarks.clips import FPS, FULL_HD, Scene, Sitting
 from benchmarks.face_set import FaceSet
-from benchmarks.harness import KEY, BenchmarkClient, chosen, heading, milliseconds, row, serving
+from benchmarks.harness import KEY, BenchmarkServer, chosen, heading, milliseconds, row, serving
 from benchmarks.networks import NetworkOption
 from benchmarks.opencv_detector import OpenCvDetector
 from benchmarks.scenes import encoded
 from model.arrays import Array, Pixels
 from model.networks.names import DEFAULT_NETWORK
 
-K = 5
+PHOTOS_EACH = 5  # that a person is enrolled from
 OTHERS = 50  # people of lfw in every gallery
 STRANGERS, STRANGER_FRAMES = 1000, 8
 SAME_FACE = 0.25  # the largest `offset` between two boxes of one face
+VIDEO_FPS = 25
 JPEG = [cv2.IMWRITE_JPEG_QUALITY, 90]
 
 
 class Bench(NamedTuple):
-    server: BenchmarkClient
+    server: BenchmarkServer
     data: Path
     network: str
     people: dict[str, list[Sitting]]
@@ -48,7 +50,7 @@ class Bench(NamedTuple):
         Someone with a single sitting is tested on the rest of it.
         """
         self.server.send("PUT", f"/galleries/{name}")
-        others = FaceSet.read(self.data / "lfw").first(OTHERS).split(K)[0]
+        others = FaceSet.read(self.data / "lfw").first(OTHERS).split(PHOTOS_EACH)[0]
         self.server.enrol([(n, p.read_bytes()) for n, p in others], gallery=name, face="center")
         unused = []
         for person, sittings in self.people.items():
@@ -56,9 +58,11 @@ class Bench(NamedTuple):
                 unused += sittings
                 continue
             used = sittings[sitting % len(sittings)]
-            photos = [(person, encoded(Image.fromarray(each))) for each in used.frames[:K]]
+            photos = [
+                (person, encoded(Image.fromarray(each))) for each in used.frames[:PHOTOS_EACH]
+            ]
             self.server.enrol(photos, gallery=name, face="largest")
-            unused += [each for each in sittings if each is not used] or [used.after(K)]
+            unused += [each for each in sittings if each is not used] or [used.after(PHOTOS_EACH)]
         return unused
 
     def visits(self, clip: bytes, **options: object) -> list[dict[str, Any]]:
@@ -105,12 +109,12 @@ def is_one_visit(visits: list[dict[str, Any]], stay: dict[int, Array]) -> bool:
 def arrival(bench: Bench, scene: Scene, clip: bytes, gallery: str) -> tuple[bool, float | None]:
     """Stream a known person's clip, and say whether they were `unknown` before being named.
 
-    Also return the seconds from the first sound frame to the name. A frame is sound if /identify
+    Also return the seconds from the first good frame to the name. A frame is good if /identify
     calls its face `unknown` in the default gallery, which is empty.
     """
     [(person, stay)] = scene.stays.items()
     frames = [cv2.imencode(".jpg", each, JPEG)[1].tobytes() for each in clips.frames_of(clip)]
-    sound, unknown = None, False
+    good, unknown = None, False
     for number, answer in enumerate(bench.stream(frames, gallery)):
         if number not in stay:
             continue
@@ -118,11 +122,11 @@ def arrival(bench: Bench, scene: Scene, clip: bytes, gallery: str) -> tuple[bool
             [face for face in faces if offset(face["box"], stay[number]) < SAME_FACE]
             for faces in (answer["faces"], bench.server.identify(frames[number]))
         )
-        if sound is None and any(face["reason"] == "unknown" for face in alone):
-            sound = number
+        if good is None and any(face["reason"] == "unknown" for face in alone):
+            good = number
         unknown |= any(face["reason"] == "unknown" for face in streamed)
         if any(event["label"] == person for event in answer["events"]):
-            return unknown, (number - (number if sound is None else sound)) / FPS
+            return unknown, (number - (number if good is None else good)) / FPS
     return unknown, None
 
 
@@ -215,31 +219,45 @@ def liveness(bench: Bench) -> None:
 
 
 def speed(bench: Bench) -> None:
-    """Time 1080p clips at 25 frames a second, beside OpenCV on every frame, on one core."""
-    first, second, *_ = (sittings[0] for sittings in bench.people.values())
-    opencv = peers.OpenCvNetworks(Settings().models, bench.network)
-    walk = clips.walking_up(first, second).frames
-    empty = [clips.background((1920, 1080))] * len(walk)
+    """Time 1080p video at 25 frames a second, on one core."""
+    sitting = next(iter(bench.people.values()))[0]
     os.sched_setaffinity(0, {0})
     with serving("deep", network=bench.network, cores=[0]) as server:
         bench = bench._replace(server=server)
-        bench.gallery("speed", [first.person], sitting=1)
-        heading("8 s of 1080p at 25 frames a second", "facecca, s", "× real time", "OpenCV, s")
-        for work, frames in {"someone walks up": walk, "nobody": empty}.items():
-            clip = clips.h264(with_grain(frames, 25 // FPS), (1920, 1080), 25)
-            ours = median(milliseconds(bench.visits, clip, gallery="speed") for _ in range(3))
-            theirs = milliseconds(list, map(opencv.in_pixels, clips.frames_of(clip)))
-            seconds = len(frames) / FPS
-            peer = f"{theirs / 1000:.1f} ({theirs / ours:.1f}×)"
-            row(work, f"{ours / 1000:.2f}", f"{1000 * seconds / ours:.1f}", peer)
+        bench.gallery("speed", [sitting.person], sitting=1)
+        clip_speed(bench, sitting)
+        cameras_a_core(bench, sitting)
 
 
-def with_grain(frames: list[Pixels], repeats: int) -> Iterator[Pixels]:
-    """Repeat each frame under new sensor noise, since identical frames cost nothing to decode."""
-    random = np.random.default_rng(0)
-    for pixels in frames:
-        for _ in range(repeats):
-            yield pixels.clip(max=247) + random.integers(0, 8, (*pixels.shape[:2], 1), np.uint8)
+def clip_speed(bench: Bench, sitting: Sitting) -> None:
+    """Time `POST /visits`, beside OpenCV on every frame."""
+    opencv = peers.OpenCvNetworks(Settings().models, bench.network)
+    walk = clips.walking_up(sitting, sitting).frames
+    empty = [clips.background(FULL_HD)] * len(walk)
+    heading("8 s of 1080p at 25 frames a second", "facecca, s", "× real time", "OpenCV, s")
+    for work, frames in {"someone walks up": walk, "nobody": empty}.items():
+        clip = clips.h264(clips.with_grain(frames, VIDEO_FPS // FPS), FULL_HD, VIDEO_FPS)
+        bench.server.close()  # the server drops a connection that has sat idle
+        ours = median(milliseconds(bench.visits, clip, gallery="speed") for _ in range(3))
+        theirs = milliseconds(list, map(opencv.in_pixels, clips.frames_of(clip)))
+        seconds = len(frames) / FPS
+        peer = f"{theirs / 1000:.1f} ({theirs / ours:.1f}×)"
+        row(work, f"{ours / 1000:.2f}", f"{1000 * seconds / ours:.1f}", peer)
+
+
+def cameras_a_core(bench: Bench, sitting: Sitting) -> None:
+    """Count the CPU time of `WS /stream` and of `facecca watch`, without that of starting up."""
+    stay = Scene(FULL_HD).show(sitting, range(len(sitting.frames))).frames * 3
+    empty = [clips.background(FULL_HD)] * len(stay)
+    one_frame = clips.h264(empty[:1], FULL_HD)
+    starting = np.median([cpu_seconds(bench.server, one_frame, "speed") for _ in range(3)], axis=0)
+    heading("A 1080p camera", "Server, % of a core", "Cameras a core", "`watch`, % of a core")
+    for work, frames in {"nobody in view": empty, "one person in view": stay}.items():
+        grainy = clips.with_grain(frames, VIDEO_FPS // FPS)
+        clip = clips.h264(grainy, FULL_HD, VIDEO_FPS, as_camera=True)
+        used = np.median([cpu_seconds(bench.server, clip, "speed") for _ in range(3)], axis=0)
+        server, command = (used - starting) / (len(frames) / FPS)
+        row(work, f"{100 * server:.1f}", int(1 / server), f"{100 * command:.1f}")
 
 
 SECTIONS = {"visits": staged, "strangers": strangers, "liveness": liveness, "speed": speed}

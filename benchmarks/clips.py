@@ -16,7 +16,7 @@ from model.arrays import Array, Pixels
 
 FPS = 5  # that of the sittings
 STAY_FRAMES = 20  # for each of two people
-WEBCAM = 640, 480
+WEBCAM, FULL_HD = (640, 480), (1920, 1080)
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def away_and_back(first: Sitting, _: Sitting) -> Scene:
 
 def walking_up(first: Sitting, _: Sitting) -> Scene:
     """The sitting grows from a tenth of its size, and is blurred until it is near."""
-    scene = Scene((1920, 1080))
+    scene = Scene(FULL_HD)
     for number, way in enumerate(np.linspace(0, 1, len(first.frames))):
         scene.add_frame()
         scene.place(first, number, int(300 + 500 * way), 0.1 * 10**way, blur=3.5 * (1 - way))
@@ -126,10 +126,22 @@ def background(size: tuple[int, int]) -> Pixels:
     return cv2.resize(mottled, size, interpolation=cv2.INTER_LINEAR)
 
 
-def h264(frames: Iterable[Pixels], size: tuple[int, int], fps: int = FPS) -> bytes:
+def with_grain(frames: list[Pixels], repeats: int) -> Iterator[Pixels]:
+    """Repeat each frame under new sensor noise, since identical frames cost nothing to decode."""
+    random = np.random.default_rng(0)
+    for pixels in frames:
+        for _ in range(repeats):
+            yield pixels.clip(max=247) + random.integers(0, 8, (*pixels.shape[:2], 1), np.uint8)
+
+
+def h264(
+    frames: Iterable[Pixels], size: tuple[int, int], fps: int = FPS, *, as_camera: bool = False
+) -> bytes:
+    """A camera sends 4 Mbit/s whatever it sees, so it keeps more noise than a file does."""
     file = io.BytesIO()
+    rate = {"b": "4M", "g": str(2 * fps), "bf": "0"} if as_camera else {"crf": "26"}
     with av.open(file, "w", "mp4") as container:
-        stream = container.add_stream("libx264", fps, {"preset": "veryfast", "crf": "26"})
+        stream = container.add_stream("libx264", fps, {"preset": "veryfast", **rate})
         stream.width, stream.height = size
         for pixels in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
