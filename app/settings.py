@@ -21,8 +21,10 @@ from model.networks.names import NetworkChoice, parse_network_choice
 from model.options import CPU, SMALLEST_MIN_FACE, EngineChoice, PictureLimits
 
 
-def _split(value: Any) -> Any:
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+def _origins(value: Any) -> Any:
+    """Split a list at its commas. A browser sends its origin with no slash at the end."""
+    items = value.split(",") if isinstance(value, str) else value
+    return [item.strip().rstrip("/") for item in items]
 
 
 def _network(value: Any) -> Any:
@@ -67,7 +69,7 @@ class Settings(BaseSettings):
     api_key: _Key | None = Field(default=None, repr=False)
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
-    cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = ()
+    cors_origins: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_origins)] = ()
     root_path: _Prefix = ""
     compreface_delete_all: bool = False
     log_level: Literal["info", "warning", "error"] = "info"
@@ -110,8 +112,8 @@ class Settings(BaseSettings):
         if limit := memory_limit():
             bounds.append(decoding_share(limit, self.max_buffered_mb * MEGABYTE))
         if self.max_megapixels < PictureLimits.megapixels:
-            # People lower this to save memory, perhaps under a limit that cannot be seen from here.
-            # A phone's HEIC takes under 4.8 bytes a pixel.
+            # Whoever lowers max_megapixels is short of memory, even if no cgroup says so. A phone's
+            # HEIC of that size must still fit, and takes under 4.8 bytes a pixel.
             bounds.append(max(240 * MEGABYTE, int(4.8e6 * self.max_megapixels)))
         return min(bounds, default=None)
 

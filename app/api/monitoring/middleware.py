@@ -3,6 +3,7 @@
 import logging
 import random
 import re
+from http import HTTPMethod
 from time import perf_counter
 
 from starlette.datastructures import Headers
@@ -13,7 +14,8 @@ from app.api.monitoring.metrics import Metrics
 from model.timing import record_stages
 
 REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
-POLLED_ROUTES = ("/health", "/health/live", "/metrics")  # polled, so logged only when they fail
+METHODS = {*HTTPMethod.__members__, "WS"}
+POLLED_ROUTES = ("/health", "/health/live", "/metrics")  # these are logged only when they fail
 
 log = logging.getLogger(__name__)
 
@@ -58,8 +60,10 @@ class MetricsMiddleware:
         state = scope["state"]
         # The route's template, because the path itself may hold a name or a key.
         route = getattr(scope.get("route"), "path", "other")
-        # A WebSocket has no method, and takes the status of the error that ended it, if any did.
-        method, status = scope.get("method", "WS"), state.get("status", status)
+        # A client can invent any number of methods, and each would be a new series in the metrics.
+        method = scope.get("method", "WS")
+        method = method if method in METHODS else "other"
+        status = state.get("status", status)  # that of the error that ended a WebSocket, if any
         self._metrics.count_request(method, route, status)
         if scope["type"] == "http":  # a stream is timed frame by frame
             self._metrics.observe(route, seconds, state["stages"])

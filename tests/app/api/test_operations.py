@@ -48,6 +48,8 @@ def test_metrics_count_outcomes_stages_and_sizes(serve):
     assert {"queue", "find", "match", "total"} <= set(re.findall(r"(\w+);dur=[\d.]+", timing))
     server.identify(STRANGER)
     server.http.get("/people/Ada")
+    for method in "FOO", "BAR":
+        server.client().request(method, "/health")
     text = server.http.get("/metrics").text
     samples = {
         (sample.name, *sample.labels.values()): sample.value
@@ -55,6 +57,7 @@ def test_metrics_count_outcomes_stages_and_sizes(serve):
         for sample in family.samples
     }
     assert samples["facecca_requests_total", "POST", "/identify", "200"] == 2
+    assert samples["facecca_requests_total", "other", "/health", "405"] == 2
     assert samples["facecca_faces_total", "match", "identify"] == 1
     assert samples["facecca_faces_total", "unknown", "identify"] == 1
     assert samples["facecca_faces_total", "bad_image", "enrol"] == 1
@@ -173,7 +176,7 @@ def test_other_origins_are_let_in_only_if_listed(server, serve):
         answer = target.client().options("/people/a", headers=asks)
         return answer.headers.get("access-control-allow-origin") == origin
 
-    listing = serve(cors_origins="https://a.example, https://b.example")
+    listing = serve(cors_origins="https://a.example, https://b.example/")
     assert allowed(listing, "https://b.example")
     assert not allowed(listing, "https://c.example")
     assert not allowed(server, "https://b.example")
