@@ -17,7 +17,8 @@ from app.api.pools import Pools
 from app.api.transport.connection import HttpConnection, with_small_writes
 from app.api.transport.http_server import HttpServer
 from app.api.transport.websocket import WebSocketConnection
-from app.api.uploads.decoding import Decoding, release_free_memory, tune_allocator
+from app.api.uploads.allocator import release_free_memory, tune_allocator
+from app.api.uploads.decoding import DecodingBudget
 from app.owner_key import create_key, stored_key
 from app.resources import MEGABYTE, usable_cores
 from app.server import create_app
@@ -43,12 +44,12 @@ def run(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Call it from the main thread."""
     if settings.database_url and not settings.api_key:
         raise CannotStart(
-            "Replicas share no folder to keep a key in. Give them all one FACECCA_API_KEY."
+            "FACECCA_DATABASE_URL needs FACECCA_API_KEY. Give every replica the same key."
         )
     if settings.tls_key and not settings.tls_cert:
         raise CannotStart("FACECCA_TLS_KEY needs FACECCA_TLS_CERT.")
     set_up_logs(settings.log_level)
-    log.setLevel(logging.INFO)  # starts and stops are told at every log level
+    log.setLevel(logging.INFO)  # starts and stops are logged at every log level
     tune_allocator(settings.decoding_bytes)
     # uvicorn raises the signal again once it has stopped, which must not skip the closing below.
     for stop in (signal.SIGTERM, signal.SIGINT):
@@ -59,14 +60,17 @@ def run(settings: Settings) -> None:
         service = stack.enter_context(_open(settings))
         key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
         cores = settings.threads or usable_cores()
-        decoding = Decoding(settings.max_decoding_megapixels * 1_000_000, settings.decoding_bytes)
+        decoding = DecodingBudget(
+            settings.max_decoding_megapixels * 1_000_000, settings.decoding_bytes
+        )
         pools = stack.enter_context(closing(Pools(cores, settings.max_requests, decoding)))
         config = uvicorn.Config(
             with_small_writes(create_app(settings, service, pools, key)),
             http=HttpConnection,
             h11_max_incomplete_event_size=MAX_HEADER_BYTES,
             ws=WebSocketConnection,
-            ws_max_size=2 * settings.max_frame_mb * MEGABYTE,  # up to here, a stream survives one
+            # A frame under twice the limit is refused alone. A larger one closes the stream.
+            ws_max_size=2 * settings.max_frame_mb * MEGABYTE,
             ws_per_message_deflate=False,  # images are compressed already
             ws_ping_timeout=settings.download_timeout,
             lifespan="off",
@@ -77,7 +81,7 @@ def run(settings: Settings) -> None:
             root_path=settings.root_path,
             ssl_certfile=settings.tls_cert,
             ssl_keyfile=settings.tls_key,
-            timeout_keep_alive=75,  # longer than a proxy's, which would otherwise race it
+            timeout_keep_alive=75,  # longer than a proxy's, so that the proxy closes first
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         try:
@@ -90,7 +94,7 @@ def run(settings: Settings) -> None:
             header_timeout=settings.header_timeout,
             download_timeout=settings.download_timeout,
         )
-        gc.freeze()  # or each full collection would walk all that start-up made
+        gc.freeze()  # so that collections skip the objects made during start-up
         release_free_memory()
         listener.listen()
         _announce(settings, service, listener.getsockname()[1], key, cores)
@@ -102,7 +106,8 @@ def run(settings: Settings) -> None:
 def _bound(host: str, port: int) -> Iterator[socket.socket]:
     """Take the port first, so that a clash shows at once.
 
-    Nothing listens until all is warm, so that a load balancer passes over a starting replica.
+    It is not listened on until the galleries are loaded, so that a load balancer passes over a
+    replica that is still starting.
     """
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -13,35 +13,43 @@ BINARY = {"type": "string", "format": "binary"}
 
 File = Annotated[bytes, WithJsonSchema(BINARY)]
 Base64 = Annotated[str, Field(description="A file in base64, plain or as a data URL.")]
-Top = Annotated[int, Query(ge=1, le=100, description="How many candidates to list for each face.")]
+Top = Annotated[
+    int, Query(ge=1, le=100, description="How many of the closest people to list for a face.")
+]
 Create = Annotated[
     bool,
-    Query(description="If false, refuse a label that nobody has, instead of making a new person."),
+    Query(description="If false, refuse a label that is not enrolled, instead of adding a person."),
 ]
 SkipStored = Annotated[
     bool,
     Query(
-        description="If true, add no face that is already stored under any name, and no "
-        "second face from a file that the person already has one from."
+        description="If true, skip a photo that was enrolled before, even if its face has since "
+        "been moved to another label. Use it to send a whole folder again."
     ),
 ]
 Rate = Annotated[
     float | None,
-    Query(gt=0, lt=1, description="The share of strangers that may get a name, such as 0.001."),
+    Query(
+        gt=0,
+        lt=1,
+        description="How often a stranger may be mistaken for an enrolled person: 0.001 is one "
+        "time in 1,000. A lower rate misses more enrolled people. The server sets the default.",
+    ),
 ]
 
 
 async def _detect_options(
     request: Caller,
     detect: Annotated[
-        bool, Query(description="If false, take the picture as one face, already cropped.")
+        bool, Query(description="If false, skip detection: the picture is one cropped face.")
     ] = True,
     face: Annotated[
         str | None,
         Query(
             pattern=FACE_CHOICE_PATTERN,
-            description="Which face to use: `auto` (the only or dominant one), `largest`, "
-            "`center`, or an index (0 is the largest).",
+            description="Which of several faces to use: `largest`, `center`, an index (0 is the "
+            "largest), or `auto`, which fails unless one face is much larger than the others. "
+            "Enrolling uses `auto` by default; identifying and detecting use every face.",
         ),
     ] = None,
     min_face: Annotated[
@@ -49,15 +57,19 @@ async def _detect_options(
         Query(
             ge=SMALLEST_MIN_FACE,
             le=10_000,
-            description="The width of the smallest face to look for, in pixels.",
+            description="The width of the smallest face to look for, in pixels. A higher value "
+            "is faster, and ignores people in the background.",
         ),
     ] = None,
     liveness: Annotated[
         bool,
-        Query(description="If true, refuse a printed photo. A liveness key always does."),
+        Query(
+            description="If true, refuse a face that looks like a printed photo. This is always "
+            "on for a key that was made with `liveness`."
+        ),
     ] = False,
     any_angle: Annotated[
-        bool, Query(description="If true, also find faces at any angle, such as lying down.")
+        bool, Query(description="If true, also find faces that are not upright. It is slower.")
     ] = False,
 ) -> DetectOptions:
     min_face = min_face or request.context.settings.min_face
@@ -70,18 +82,22 @@ async def _detect_options(
 DetectQuery = Annotated[DetectOptions, Depends(_detect_options)]
 
 
+LABELS = "The person's name or id: one for all the images, or one for each."
+OTHER = "The photo to compare with. Give this or `label`."
+CLAIMED = "The enrolled person to compare with. Give this or `other`."
+
+
 class Input(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
 class EnrolForm(Input):
-    label: list[str] = Field(
-        description="One label for all the images, or one for each.", examples=[["Ada"]]
-    )
+    label: list[str] = Field(description=LABELS, examples=[["Ada"]])
     images: list[File]
     metadata: list[dict[str, Any]] = Field(
         default=[],
-        description="Keys to add to the metadata: one object for all the labels, or one for each.",
+        description="Your own data about the person, returned with each match. Send one JSON "
+        "object for all the labels, or one for each. Its keys are added to those already stored.",
     )
 
 
@@ -91,16 +107,12 @@ class ImageForm(Input):
 
 class VerifyForm(Input):
     image: File
-    other: File = Field(default=b"", description="The photo to compare with. Give this or `label`.")
-    label: str = Field(
-        default="",
-        max_length=1024,
-        description="The enrolled person to compare with. Give this or `other`.",
-    )
+    other: File = Field(default=b"", description=OTHER)
+    label: str = Field(default="", max_length=1024, description=CLAIMED)
 
 
 class EnrolJson(Input):
-    label: str | list[str] = Field(description="One label for all the images, or one for each.")
+    label: str | list[str] = Field(description=LABELS)
     images: list[Base64]
     metadata: dict[str, Any] | list[dict[str, Any]] = Field(
         default_factory=dict, description=EnrolForm.model_fields["metadata"].description
@@ -113,12 +125,8 @@ class ImageJson(Input):
 
 class VerifyJson(Input):
     image: Base64
-    other: Base64 = Field(
-        default="", description="The photo to compare with. Give this or `label`."
-    )
-    label: str = Field(
-        default="", description="The enrolled person to compare with. Give this or `other`."
-    )
+    other: Base64 = Field(default="", description=OTHER)
+    label: str = Field(default="", description=CLAIMED)
 
 
 class PersonChange(Input):
@@ -133,12 +141,14 @@ class PersonChange(Input):
 
 
 class FaceChange(Input):
-    label: str = Field(description="Whose face it is. A new label makes a new person.")
+    label: str = Field(description="The person to move it to. A new label adds a person.")
 
 
 class KeyRequest(Input):
-    role: Literal["identify", "manage"]
-    gallery: str = DEFAULT_GALLERY
+    role: Literal["identify", "manage"] = Field(
+        description="`identify` only recognises faces. `manage` also lists and changes people."
+    )
+    gallery: str = Field(default=DEFAULT_GALLERY, description="The one gallery that it may use.")
     name: str = Field(default="", max_length=128, examples=["front door"])
     liveness: bool = Field(
         default=False, description="Check the liveness of every face that the key sends."

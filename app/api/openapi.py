@@ -17,12 +17,13 @@ Press **Authorize** and paste the key that `facecca key` prints. Every error is
 """
 SECURITY_SCHEMES = {
     "key": {"type": "apiKey", "in": "header", "name": "x-api-key"},
-    "bearer": {"type": "http", "scheme": "bearer", "description": "The same key, another way."},
+    "bearer": {"type": "http", "scheme": "bearer", "description": "The same key, as a token."},
 }
 GALLERY_PARAMETER = {
     "name": "gallery",
     "in": "query",
-    "description": "Which gallery. By default the key's own, or `default`.",
+    "description": "The gallery (a separate set of people) to use. If left out, it is the "
+    "key's own gallery, or `default` for the owner's key.",
     "schema": {"type": "string"},
 }
 ERROR_RESPONSE = {

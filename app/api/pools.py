@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from app.api.errors import busy
-from app.api.uploads.decoding import Decoding
+from app.api.uploads.decoding import DecodingBudget
 
 T = TypeVar("T")
 Permit = AbstractAsyncContextManager[Any]
@@ -108,7 +108,7 @@ class Pools:
     the store.
     """
 
-    def __init__(self, cores: int, limit: int, decoding: Decoding) -> None:
+    def __init__(self, cores: int, limit: int, decoding: DecodingBudget) -> None:
         share = max(MIN_THREADS_PER_TENANT, cores)
         # The names are public, as the values of the `lane` label in the metrics.
         self.analysis = Pool("probes", cores, cores, limit)

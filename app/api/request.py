@@ -50,11 +50,12 @@ class Caller(HTTPConnection):
         self.grant = grant
         self.gallery = gallery
         """The gallery that the request is bound to. Its methods block, so run them in a pool."""
-        # Changes wait for each other, so they queue apart from the gallery's other requests.
+        # In the pools, each gallery counts as two tenants: its changes, which wait for each other,
+        # and its other requests. The owner's routes likewise count as two more.
         role = self.scope["route"].role
         changes = role != "identify" and self.scope["method"] != "GET"
         self._tenant = "owner" if role == "owner" else gallery.id, changes
-        self._under_way = False
+        self._admitted = False
 
     def permitted_rate(self, rate: float | None) -> float | None:
         """Refuse an identify-only key a looser rate, with which strangers would get names."""
@@ -140,9 +141,9 @@ class Caller(HTTPConnection):
         return is_changing or bool(self.context.settings.database_url)
 
     async def _run(self, pool: Pool, work: Callable[[], T], permit: Permit | None = None) -> T:
-        if not self._under_way:  # a request is turned away at its first step, or not at all
+        if not self._admitted:  # a full queue refuses only a request's first step
             pool.refuse_if_full(self._tenant)
-            self._under_way = True
+            self._admitted = True
         return await pool.run(work, self._tenant, self.stages, permit)
 
 

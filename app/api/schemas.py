@@ -34,8 +34,10 @@ class Error(Schema):
 
 class Detected(Schema):
     box: Box
-    landmarks: list[tuple[float, float]] = Field(description="Eyes, nose, mouth corners; or none.")
-    confidence: float
+    landmarks: list[tuple[float, float]] = Field(
+        description="The x and y of the eyes, the nose and the mouth's corners. May be empty."
+    )
+    confidence: float = Field(description="From 0 to 1: how sure the detector is of a face.")
     quality: QualityScore
     live: Live
     reason: LivenessFailure | None = Field(description="Why it fails the liveness check, if so.")
@@ -66,9 +68,9 @@ class Key(Schema):
     id: str
     name: str
     role: Role
-    gallery: str | None = Field(description="null for the owner, who has them all.")
+    gallery: str | None = Field(description="null for the owner, who may use every gallery.")
     created: str | None
-    liveness: bool = Field(description="Every face that it sends is checked for liveness.")
+    liveness: bool = Field(description="Whether all its photos get the liveness check.")
 
 
 class NewKey(Key):
@@ -87,6 +89,8 @@ class Health(Schema):
     status: Literal["ok"] = "ok"
     engine: str
     network: str | None = Field(
-        description="The embedder: its name, `custom` for your own, or null if the engine has none."
+        description="The face network's name, `custom` for your own, or null if none is used."
     )
-    notice: str | None = Field(description="Something that the owner should know.")
+    notice: str | None = Field(
+        description="A warning, such as that the server started on a weaker engine."
+    )

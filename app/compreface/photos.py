@@ -8,7 +8,7 @@ from app.api.authenticated_route import allow
 from app.api.errors import ApiError
 from app.api.request import ApiRequest
 from app.compreface.boxes import padded
-from app.compreface.dialect import Json, Options, make_router, read_images
+from app.compreface.protocol import Json, Options, make_router, read_images
 from app.compreface.similarity import similarity
 from app.service.results import Identified, Verification
 from model.face import Face

@@ -8,7 +8,7 @@ from fastapi import Response
 from app.api.authenticated_route import allow
 from app.api.errors import ApiError, invalid
 from app.api.request import ApiRequest
-from app.compreface.dialect import (
+from app.compreface.protocol import (
     Json,
     make_router,
     read_images,

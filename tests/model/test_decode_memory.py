@@ -85,7 +85,7 @@ def status(field):
 
 def print_peaks(folder):
     """Runs in a process of its own, where no freed memory lies ready for reuse."""
-    from app.api.uploads.decoding import tune_allocator
+    from app.api.uploads.allocator import tune_allocator
 
     tune_allocator(MEGABYTE)
     peaks = {}

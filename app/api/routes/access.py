@@ -33,7 +33,7 @@ async def list_keys(request: ApiRequest) -> schemas.KeyList:
 
 @router.post("/keys", status_code=201)
 async def create_key(request: ApiRequest, wanted: KeyRequest) -> schemas.NewKey:
-    """Make a key for one gallery: `manage` for a tenant, `identify` for a kiosk or a camera."""
+    """Make a key for one gallery: `manage` for its admin, `identify` for a kiosk or a camera."""
     create = request.context.keys.create
     key, grant = await request.run_io(
         create, wanted.role, wanted.gallery, wanted.name, wanted.liveness

@@ -1,4 +1,4 @@
-"""Routes for the audit: its findings, and the answers that put one to rest."""
+"""Routes for the audit: its findings, and dismissing those that are wrong."""
 
 from fastapi import APIRouter
 
@@ -21,26 +21,26 @@ async def audit_gallery(request: ApiRequest) -> Audit:
 @router.put("/model/audit/confirmed/{label}/{id}", status_code=204)
 @allow("manage")
 async def confirm_face(request: ApiRequest, label: str, id: str) -> None:
-    """Say that this face is this person's. The audit stops doubting it, until it is moved."""
+    """Confirm that a face has the right label. The audit stops listing it, until it is moved."""
     await request.run_io(request.gallery.confirm_face, label, id, right=True)
 
 
 @router.delete("/model/audit/confirmed/{label}/{id}", status_code=204)
 @allow("manage")
 async def unconfirm_face(request: ApiRequest, label: str, id: str) -> None:
-    """Let the audit doubt this face again."""
+    """Withdraw a face's confirmation, so that the audit may list it again."""
     await request.run_io(request.gallery.confirm_face, label, id, right=False)
 
 
 @router.put("/model/audit/different/{label}/{other}", status_code=204)
 @allow("manage")
 async def confirm_different(request: ApiRequest, label: str, other: str) -> None:
-    """Say that these are two people. The audit stops taking them for one. No score changes."""
+    """Confirm that two labels are different people. The audit stops listing them as duplicates."""
     await request.run_io(request.gallery.distinguish, label, other, differ=True)
 
 
 @router.delete("/model/audit/different/{label}/{other}", status_code=204)
 @allow("manage")
 async def unconfirm_different(request: ApiRequest, label: str, other: str) -> None:
-    """Let the audit take these two for one person again."""
+    """Withdraw that confirmation, so that the audit may list the two as duplicates again."""
     await request.run_io(request.gallery.distinguish, label, other, differ=False)

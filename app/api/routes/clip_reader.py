@@ -1,4 +1,4 @@
-"""Reads the video or the images of a request to /visits, and shows them to a follower.
+"""Reads the video or the images of a request to /visits, and feeds their frames to a VisitFollower.
 
 The work is done in brief steps, so that clips take turns, and one that is no longer wanted stops.
 """
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 IMAGES_FPS = 5.0
 SAMPLE_SECONDS = 0.18  # at least, between two analysed frames, which makes about five a second
 STEP_SECONDS = 0.1
-MIN_STEPS = 10  # that a clip takes before it gives its memory up to a photo, so that it gets on
+MIN_STEPS = 10  # before a clip gives up its memory to a photo, so that it makes progress
 USAGE = "Send one clip, as the field `video` or as the whole body, or else its frames as `images`."
 
 

@@ -62,7 +62,7 @@ async def erase_gallery(request: ApiRequest, name: str) -> None:
 @router.get("/model")
 @allow("manage")
 async def show_model(request: ApiRequest) -> ModelReport:
-    """Show what the gallery's model has learned, and how often it expects to be wrong."""
+    """Show the gallery's health, its match threshold and its estimated error rates."""
     return await request.run_io(request.gallery.report)
 
 
@@ -86,7 +86,8 @@ async def restore(
     replace: Annotated[
         bool,
         Query(
-            description="Replace everyone in the gallery. People erased since the backup come back."
+            description="If true, restore into a gallery that is not empty. Everyone enrolled "
+            "since the backup is erased, and everyone erased since comes back."
         ),
     ] = False,
 ) -> ModelSummary:

@@ -24,7 +24,7 @@ router = APIRouter(route_class=AuthenticatedRoute, tags=["People"])
 async def list_people(
     request: ApiRequest,
     offset: Annotated[int, Query(ge=0, le=10**9, description="How many people to skip.")] = 0,
-    limit: Annotated[int, Query(ge=0, le=100_000, description="The most people to list.")] = 100,
+    limit: Annotated[int, Query(ge=0, le=100_000, description="How many people to list.")] = 100,
     search: Annotated[
         str, Query(description="Words to find in the label or in the metadata's values.")
     ] = "",
@@ -93,7 +93,7 @@ async def show_face(request: ApiRequest, id: str) -> Response:
 async def move_face(
     request: ApiRequest, id: str, change: FaceChange, create: Create = True
 ) -> StoredFace:
-    """Give one face to another person."""
+    """Move a face that has the wrong label to another person."""
     return await request.run_io(request.gallery.move_face, id, change.label, create=create)
 
 

@@ -19,7 +19,7 @@ from model.options import PictureLimits
 
 JPEG_QUALITY = 88
 
-Side = Annotated[int, Query(ge=16, le=2048, description="The most pixels on the longer side.")]
+Side = Annotated[int, Query(ge=16, le=2048, description="The longest side allowed, in pixels.")]
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 

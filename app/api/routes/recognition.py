@@ -44,7 +44,7 @@ async def enroll(
     create: Create = True,
     skip_stored: SkipStored = False,
 ) -> Enrolment:
-    """Add one face from each image. The answer comes once they are on disk and learned.
+    """Enrol one face from each image. By the time of the answer, they are stored and in use.
 
     Sending a photo again adds nothing, so a retry is safe. If no image is usable, the error has
     `rejected`, with the reason for each.
@@ -73,7 +73,7 @@ async def identify(
 ) -> Identification:
     """Name the people in a photo. Faces come largest first, and a stranger's `label` is null.
 
-    An `identify` key gets no candidate but the one that matched.
+    `candidates` lists the closest people, even for a stranger. An `identify` key sees only a match.
     """
     rate = request.permitted_rate(false_match_rate)
     _, answer = await request.identify(await read_image(request), options, top, rate)
@@ -88,8 +88,8 @@ async def verify(
     """Tell whether `image` shows the person in `other`, or the person enrolled as `label`.
 
     Either photo may be a group or an ID card: `box` and `other_box` say which faces are most alike.
-    For an `identify` key, a label that is not enrolled is just no match, and no match scores 0.
-    Liveness is checked on `image`, never on `other`.
+    An `identify` key cannot find out who is enrolled: an unknown `label` and a wrong face both get
+    no match and a score of 0. Liveness is checked on `image`, never on `other`.
     """
     rate = request.permitted_rate(false_match_rate)
     form = validated(VerifyForm, await read_form(request, files=2))
@@ -97,7 +97,7 @@ async def verify(
         raise invalid("Send `image` with either `other` or `label`.")
     options, gallery = replace(options, required=True), request.gallery
     with _about("image"):
-        # Someone in front is the one who makes the claim, not the ID card that they hold up.
+        # Only a dominant face counts, so that an ID card cannot stand in for whoever holds it.
         faces = subject_or_all(await request.analyse(form.image, options))
     if form.label:
         conceal = not request.grant.allows("manage")

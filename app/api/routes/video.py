@@ -19,7 +19,8 @@ Fps = Annotated[
     Query(
         ge=0.01,
         le=1000,
-        description="The frame rate of `images` (5 by default) or of bare MJPEG (25).",
+        description="Frames a second, for input that has no timestamps. By default it is 5 for "
+        "`images`, and 25 for MJPEG with no container.",
     ),
 ]
 UnusedTop = Annotated[
@@ -52,7 +53,7 @@ async def visits(
     top: UnusedTop = 3,
     false_match_rate: Rate = None,
 ) -> Visits:
-    """Tell who came and went in a clip. Each stay in view is one visit, with one verdict.
+    """Tell who appears in a clip, and when. A visit is one person's unbroken time in view.
 
     The clip is MP4, MOV, WebM, MKV, AVI or MJPEG. For a live camera there is the WebSocket /stream.
     """

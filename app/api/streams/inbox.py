@@ -35,7 +35,7 @@ class Received:
     time: float
     image: bytes
     dropped: int
-    """How many frames were waiting in turn before this one, and gave way to it."""
+    """How many frames were dropped, unanalysed, between the last one taken and this one."""
 
 
 class Inbox:

@@ -22,7 +22,7 @@ TICK_SECONDS = 1.0  # with no frames, the key is checked and visits are ended th
 async def serve(socket: ApiSocket, options: DetectOptions, rate: float | None) -> None:
     """Serve one stream until its client ends it."""
     context = socket.context
-    with _place_for(socket), context.upload_budget.track(socket.receive) as upload:
+    with _counted_as_open(socket), context.upload_budget.track(socket.receive) as upload:
         follower = await socket.run_io(
             socket.gallery.follow, context.service.analyser, options, rate, clip=False
         )
@@ -35,7 +35,7 @@ async def serve(socket: ApiSocket, options: DetectOptions, rate: float | None) -
 
 
 @contextmanager
-def _place_for(socket: ApiSocket) -> Iterator[None]:
+def _counted_as_open(socket: ApiSocket) -> Iterator[None]:
     metrics, limit = socket.context.metrics, socket.context.settings.max_streams
     if metrics.open_streams >= limit:
         raise busy(f"{limit} streams are already open.")
@@ -55,11 +55,11 @@ class _Session:
 
     async def run(self) -> None:
         socket, follower, inbox = self._socket, self._follower, self._inbox
-        await socket.tell("ready", threshold=follower.threshold, model=follower.model)
+        await socket.send_message("ready", threshold=follower.threshold, model=follower.model)
         while inbox.waiting or not inbox.ended:
             await self._step()
         await socket.run_io(follower.refresh)
-        await socket.tell(
+        await socket.send_message(
             "events", events=self._counted(await socket.run_analysis(follower.finish))
         )
 
@@ -73,7 +73,7 @@ class _Session:
         if monotonic() >= self._next_tick and not inbox.waiting:
             self._next_tick = monotonic() + TICK_SECONDS
             if events := await socket.run_analysis(partial(self._follower.wait, inbox.now)):
-                await socket.tell("events", events=self._counted(events))
+                await socket.send_message("events", events=self._counted(events))
 
     async def _answer(self, frame: Received) -> None:
         socket, began = self._socket, monotonic()
@@ -83,12 +83,12 @@ class _Session:
             report = await self._analyse(frame)
         except (ApiError, ModelError) as error:
             self._metrics.count_frames("refused")
-            await socket.tell_error(translate(error), frame=frame.number)
+            await socket.send_error(translate(error), frame=frame.number)
             return
         self._metrics.count_frames("analysed")
         self._metrics.observe(socket["route"].path, monotonic() - began, socket.stages)
         socket.stages.clear()
-        await socket.tell(
+        await socket.send_message(
             "frame",
             frame=frame.number,
             time=frame.time,

@@ -24,7 +24,7 @@ ERROR_CLOSE_CODES = 4000  # plus the error's HTTP status
 class ApiSocket(Caller, WebSocket):
     """A WebSocket that is bound to its key's gallery before its route runs."""
 
-    async def tell(self, type: str, **fields: Any) -> None:
+    async def send_message(self, type: str, **fields: Any) -> None:
         """Send one JSON message. A client that has stopped reading counts as gone."""
         context: AppContext = self.app.state.context
         try:
@@ -33,8 +33,8 @@ class ApiSocket(Caller, WebSocket):
         except TimeoutError:
             raise WebSocketDisconnect from None
 
-    async def tell_error(self, error: ApiError, **fields: Any) -> None:
-        await self.tell("error", **fields, code=error.code, message=error.detail)
+    async def send_error(self, error: ApiError, **fields: Any) -> None:
+        await self.send_message("error", **fields, code=error.code, message=error.detail)
 
 
 class AuthenticatedSocketRoute(KeyCheck, APIWebSocketRoute):
@@ -66,7 +66,7 @@ class AuthenticatedSocketRoute(KeyCheck, APIWebSocketRoute):
         except Exception as error:
             answer = answer_for(error, grant, socket)
             socket.scope["state"]["status"] = answer.status_code
-            await socket.tell_error(answer)
+            await socket.send_error(answer)
             return ERROR_CLOSE_CODES + answer.status_code
         return 1000
 

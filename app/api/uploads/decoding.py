@@ -4,40 +4,18 @@ Each image's header tells what it will cost, and images that do not fit together
 """
 
 import asyncio
-import ctypes
-import platform
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from functools import partial
 
+from app.api.uploads.allocator import release_free_memory
 from model.errors import BadImage
 from model.imaging.picture import Header, read_header
 
-MAX_SMALL_PIXELS = 2_500_000  # a video frame, which never waits for a large image
-JPEG_HEADER_BYTES = 128 * 1024  # a header within these is read sooner than a thread would start
+MAX_SMALL_PIXELS = 2_500_000  # an image up to this size never waits for a large one
+JPEG_HEADER_BYTES = 128 * 1024  # parsing this much takes less time than starting a thread
 HUGE_IMAGE_BYTES = 128 << 20
-LOW_MEMORY_BYTES = 1 << 30
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # glibc's options for mallopt
-
-
-def tune_allocator(decoding_bytes: int | None) -> None:
-    """Stop glibc from keeping the memory of images that are no longer in use."""
-    if platform.libc_ver()[0] != "glibc":
-        return
-    mallopt = ctypes.CDLL(None).mallopt
-    mallopt(M_ARENA_MAX, 1)  # or each thread keeps as much as the largest image it ever decoded
-    if decoding_bytes and decoding_bytes < LOW_MEMORY_BYTES:
-        # Give large blocks back at once. Keeping them for reuse is faster, but the next image may
-        # need blocks of other sizes, and the process would then hold both.
-        mallopt(M_MMAP_THRESHOLD, 1 << 20)
-        mallopt(M_TRIM_THRESHOLD, 8 << 20)
-
-
-def release_free_memory() -> None:
-    """Make glibc give back what is free in the middle of its heap, which it otherwise keeps."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 class WeightedSemaphore:
@@ -70,7 +48,7 @@ class WeightedSemaphore:
             self._released.set()
 
 
-class Decoding:
+class DecodingBudget:
     """Limits the pixels, and the bytes of memory, of the images that are decoded together.
 
     Small images have another sixteenth of that memory to themselves.
@@ -92,7 +70,7 @@ class Decoding:
         return self._clips.hold(memory)
 
     def room_for_clip(self, memory: int) -> AbstractAsyncContextManager[None]:
-        """Wait for the memory of a clip whose turn it is."""
+        """Take a clip's memory from the budget that it shares with images, once it has its turn."""
         return self._large.hold(memory)
 
     @asynccontextmanager

@@ -6,7 +6,7 @@ from PIL import Image
 
 from app.api.errors import ApiError
 from app.api.uploads.budget import UploadBudget
-from app.api.uploads.decoding import Decoding
+from app.api.uploads.decoding import DecodingBudget
 from app.resources import usable_cores
 from tests.faces import encode
 
@@ -43,7 +43,7 @@ def test_threads_follow_affinity_and_quota(tmp_path, files, quota):
     ],
 )
 def test_only_so_many_pixels_are_decoded_at_once(side, options, at_once):
-    image, decoding = encode(Image.new("L", (side, side)), **options), Decoding(9_000_000)
+    image, decoding = encode(Image.new("L", (side, side)), **options), DecodingBudget(9_000_000)
     inside, counts = set(), []
 
     async def decode(number, together):
