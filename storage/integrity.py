@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from storage import records
 from storage.errors import Damaged
+from storage.label_key import label_key
 from storage.npz import Source
 from storage.records import PersonRecord, Views
 from storage.store import CHECK_HINT, Change, Damage, GalleryStore, Put
@@ -57,7 +58,7 @@ def survey(gallery: GalleryStore, headers: Iterable[tuple[str, Source | None]]) 
             own = {face for face, owner in rivals.items() if owner == entry.id}
             found.entries[entry.id] = entry.with_only(own)
             found.problems[entry.id] = _clash(gallery, entry.id, "a face", newer)
-        if (newer := label_owners.setdefault(records.label_key(entry.label), entry.id)) != entry.id:
+        if (newer := label_owners.setdefault(label_key(entry.label), entry.id)) != entry.id:
             found.outdated.add(entry.id)
             found.problems[entry.id] = _clash(gallery, entry.id, "the label", newer)
     return found

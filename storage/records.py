@@ -1,7 +1,6 @@
 """Defines what is stored, and converts it to npz and back. `place` names a record in errors."""
 
 import json
-import unicodedata
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -128,12 +127,6 @@ def decode_person(data: bytes, person: str, place: str) -> tuple[PersonRecord, d
     if len(crops) != len(entry.faces):
         raise Damaged(f"{place} is damaged (its faces and crops differ).")
     return entry, crops
-
-
-def label_key(label: str) -> str:
-    """Fold a label's case. No two people of a gallery may have labels with the same key."""
-    # `casefold` would join Weiß and Weiss too.
-    return unicodedata.normalize("NFC", label.lower())
 
 
 def label_marker(label: str) -> bytes:

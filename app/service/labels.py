@@ -7,7 +7,7 @@ from typing import Any
 
 from app.service.errors import Invalid, TooLarge
 from app.service.invisible import without_invisible
-from storage.records import label_key
+from storage.label_key import label_key
 
 Metadata = dict[str, Any]
 

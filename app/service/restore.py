@@ -22,6 +22,7 @@ from model.options import PictureLimits
 from storage import records
 from storage.archive import ArchiveReader
 from storage.errors import Damaged, NewerFormat
+from storage.label_key import label_key
 from storage.npz import Arrays
 from storage.records import Crop, PersonRecord
 
@@ -90,7 +91,7 @@ class _CheckedArchive:
                     settings.max_metadata_bytes,
                     partial(_check_crop, f"people/{name}"),
                 )
-                label = records.label_key(self._normalised(entry).label)
+                label = label_key(self._normalised(entry).label)
             except ServiceError as error:
                 raise Damaged(f"people/{name}: {error}") from None
             if label in labels or not faces.isdisjoint(entry.face_ids):

@@ -29,6 +29,12 @@ def test_the_command_line_loads_nothing_slow():
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
+def test_the_commands_that_only_talk_to_a_server_do_not_load_numpy():
+    modules = "app.cli.client.connection, app.cli.client.enroller, app.cli.client.updater"
+    script = f"import sys, {modules}; assert 'numpy' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
 def test_a_stop_is_clean_and_a_restart_keeps_the_key_and_the_people(serve, how):
     server = serve(api_key=None)

@@ -10,7 +10,8 @@ from app.service.labels import caseless, normalise, trimmed
 from app.service.results import Page, StoredFace, StoredPerson
 from app.service.search import Listing, cursor_after, matching, place_of
 from model.box import Box
-from storage.records import FaceRecord, PersonRecord, label_key
+from storage.label_key import label_key
+from storage.records import FaceRecord, PersonRecord
 
 
 @dataclass(frozen=True)
