@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from app.cli.failure import Failure
-from model.networks.names import shipped_networks
-from model.options import FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, EngineChoice
+from model.networks.names import DEFAULT_NETWORK, shipped_networks
+from model.options import DEFAULT_MIN_FACE, FACE_CHOICE_PATTERN, SMALLEST_MIN_FACE, EngineChoice
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -21,11 +21,15 @@ def _face(choice: str | None) -> str | None:
 
 
 Data = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The server's folder of galleries and its key.")
+    Path | None,
+    typer.Option(metavar="DIR", help="The server's data folder, with its people and its key."),
 ]
 EngineOption = Annotated[
     EngineChoice | None,
-    typer.Option(help="How to recognise faces. Default: auto, which prefers deep."),
+    typer.Option(
+        help="How to recognise faces: deep uses a face network and is far the most accurate, "
+        "while classic and paper need none. Default: auto, which is deep if the network is there."
+    ),
 ]
 Models = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The folder that holds the downloaded networks.")
@@ -35,7 +39,8 @@ NetworkOption = Annotated[
     typer.Option(
         "--network",
         metavar="NAME|DIR",
-        help=f"The face network: {', '.join(shipped_networks())}, or the folder of your own.",
+        help=f"The deep engine's face network: {', '.join(shipped_networks())}, or a folder with "
+        f"your own. Default: {DEFAULT_NETWORK}, or for a server the one that it last used.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -54,12 +59,16 @@ Key = Annotated[
         "--key",
         envvar="FACECCA_KEY",
         metavar="KEY",
-        help="The API key. Default: the owner's, if the server is on a loopback address.",
+        help="The API key. Default: the owner's key from --data, if the server is at localhost.",
     ),
 ]
 Gallery = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The gallery to use. Default: the key's own, or `default`."),
+    typer.Option(
+        metavar="NAME",
+        help="Which gallery (set of people) to use. Default: the one that the key is limited to, "
+        "or the one named default.",
+    ),
 ]
 Create = Annotated[bool, typer.Option("--create", help="Create the gallery if it does not exist.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
@@ -67,14 +76,15 @@ IncludeErased = Annotated[
     bool,
     typer.Option(
         "--include-erased",
-        help="Also enrol photos that were erased or moved on the server since the last run.",
+        help="Bring back people and faces that were erased, renamed or moved on the server since "
+        "an earlier run. Otherwise their photos are skipped.",
     ),
 ]
 Detect = Annotated[
     bool,
     typer.Option(
         "--detect/--no-detect",
-        help="Look for faces, or take each picture as one face that is already cropped.",
+        help="With --no-detect, take each picture as one face that is already cropped.",
     ),
 ]
 Face = Annotated[
@@ -82,24 +92,33 @@ Face = Annotated[
     typer.Option(
         metavar="WHICH",
         callback=_face,
-        help="Which face: auto (the dominant one), largest, center or an index (0 is largest).",
+        help="Which face to use if there are several: largest, center, a number (0 is the "
+        "largest, 1 the next), or auto, which takes a face only if it clearly dominates.",
     ),
 ]
 MinFace = Annotated[
     int | None,
     typer.Option(
-        metavar="PIXELS", min=SMALLEST_MIN_FACE, help="The width of the smallest face to look for."
+        metavar="PIXELS",
+        min=SMALLEST_MIN_FACE,
+        help="Ignore faces narrower than this. A higher value is faster. "
+        f"Default: {DEFAULT_MIN_FACE}, or more in a large picture.",
     ),
 ]
 AnyAngle = Annotated[
-    bool, typer.Option("--any-angle", help="Also find faces at any angle, such as lying down.")
+    bool,
+    typer.Option("--any-angle", help="Also find faces that are sideways or upside down. Slower."),
 ]
 Liveness = Annotated[
     bool, typer.Option("--liveness", help="Refuse a printed photo that is held before the camera.")
 ]
 Rate = Annotated[
     float | None,
-    typer.Option(metavar="RATE", help="The share of strangers that may get a name, such as 0.001."),
+    typer.Option(
+        metavar="RATE",
+        help="How often a stranger may be mistaken for an enrolled person, such as 0.001. "
+        "A lower rate misses more of the enrolled people.",
+    ),
 ]
 
 

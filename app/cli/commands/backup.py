@@ -27,7 +27,7 @@ def backup(
     data: Data = None,
     as_json: Json = False,
 ) -> None:
-    """Save a gallery as one archive, which only you can read."""
+    """Save a gallery as a zip file. It is not encrypted, but other users cannot open it."""
     from app.cli.client.connection import connect
 
     with reporting_failure(as_json):

@@ -1,5 +1,6 @@
 """`facecca calibrate`."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +9,8 @@ import typer
 
 from app.cli.failure import Failure, reporting_failure
 from app.cli.options import Models, NetworkOption, load_settings
-from app.terminal import progress
+from app.photos.folders import people_in, photos_in, read_photo
+from app.terminal import progress, say
 from model.options import EngineName
 
 if TYPE_CHECKING:
@@ -22,10 +24,10 @@ def calibrate(
     folders: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FOLDER...",
+            metavar="FOLDER",
             exists=True,
             file_okay=False,
-            help="Portraits, with a sub-folder for each person.",
+            help="Portraits of several hundred people, with a sub-folder for each.",
         ),
     ],
     cohort: Annotated[
@@ -34,21 +36,27 @@ def calibrate(
             metavar="DIR",
             exists=True,
             file_okay=False,
-            help="Unlabelled portraits of people of every age and origin, one photo each.",
+            help="More portraits, one each of people of every age and origin. They show which kinds "
+            "of face, such as infants', the network confuses. May be repeated.",
         ),
     ] = None,
     network: NetworkOption = None,
     engine: Annotated[EngineName, typer.Option(help="The engine to calibrate.")] = "deep",
     out: Annotated[
         Path | None,
-        typer.Option(help="The file to write. Default: prior.npz in the network's folder."),
+        typer.Option(
+            metavar="FILE", help="The file to write. Default: prior.npz in the network's folder."
+        ),
     ] = None,
     models: Models = None,
 ) -> None:
-    """Prepare your own network for use, by measuring how strangers and poor photos score."""
+    """Prepare a face network of your own for use.
+
+    It measures how strangers and poor photos score, which sets the thresholds. The networks that
+    come with facecca do not need this.
+    """
     from app.cli.atomic_write import atomic_write
     from app.parallel import in_parallel
-    from app.photos.folders import people_in, photos_in
     from app.resources import usable_cores
     from model.calibration.fitting import fit_prior, views_to_make
     from model.engines import EngineConfig
@@ -56,32 +64,34 @@ def calibrate(
     with reporting_failure():
         settings = load_settings(models=models, network=network)
         if not out and not (isinstance(settings.network, Path) and engine == "deep"):
-            message = "Give --network DIR, or --out FILE to fit one of the shipped priors again."
+            message = (
+                "Give --network DIR, or --out FILE to calibrate a built-in network or engine again."
+            )
             raise Failure("no_network", message)
         config = EngineConfig(engine, settings.models, settings.network, settings.provider)
         spec, threads = config.spec({}), settings.threads or usable_cores()
         photos = [each for folder in folders for each in people_in(folder).values()]
         photos += [[photo] for folder in cohort or () for photo in photos_in(folder)]
         with progress("Finding faces", len(photos)) as bar:
-            found = in_parallel(partial(_subjects, spec.detector), photos, threads)
+            found = in_parallel(partial(_central_faces, spec.detector), photos, threads)
             people = [crops for crops in bar.track(found) if crops]
         if people:
-            step = -(-len(people) // MAX_MEASURED_FACES)
+            step = math.ceil(len(people) / MAX_MEASURED_FACES)
             spec = config.measured(crops[0] for crops in people[::step])
         with progress("Fitting", views_to_make(spec, people)) as bar:
             prior = fit_prior(
-                spec, people, lambda do, all: bar.track(in_parallel(do, all, threads))
+                spec, people, lambda job, items: bar.track(in_parallel(job, items, threads))
             )
         with atomic_write(path := out or config.prior_path) as file:
             prior.save(file)
         path.chmod(0o644)  # it holds no one's face, and a container's user must read it
-    print(
+    say(
         f"Wrote {path} from {sum(map(len, people))} faces of {len(people)} people. "
         f"It supports false-match rates down to {prior.strictest_rate:g}."
     )
 
 
-def _subjects(detector: "Detector", paths: list[Path]) -> list["DecodedCrop"]:
+def _central_faces(detector: "Detector", paths: list[Path]) -> list["DecodedCrop"]:
     from model.detection.search import central_face
     from model.errors import ModelError
     from model.imaging.picture import Picture
@@ -89,7 +99,7 @@ def _subjects(detector: "Detector", paths: list[Path]) -> list["DecodedCrop"]:
     crops = []
     for path in paths:
         try:
-            crops.append(central_face(detector, Picture(path.read_bytes())))
+            crops.append(central_face(detector, Picture(read_photo(path))))
         except ModelError as error:
-            typer.echo(f"Passed over {str(path)!r}: {error}", err=True)
+            say(f"Passed over {str(path)!r}: {error}", aside=True)
     return [crop for crop in crops if crop]

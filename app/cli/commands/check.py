@@ -8,6 +8,7 @@ import typer
 
 from app.cli.failure import Failure, reporting_failure
 from app.cli.options import Data, load_settings
+from app.terminal import say
 
 
 def check(
@@ -16,11 +17,12 @@ def check(
         bool,
         typer.Option(
             "--set-aside",
-            help="Repair: keep what is readable, and move damaged records to damaged/.",
+            help="Repair the data: keep what can be read, and set the damaged records aside, so "
+            "that the server can start without them.",
         ),
     ] = False,
 ) -> None:
-    """Read every stored person and name what is damaged or missing. Stop the server first."""
+    """Look for damaged or missing data. Stop the server first."""
     from app.service.opening import open_store
 
     with reporting_failure():
@@ -32,10 +34,10 @@ def check(
         with closing(open_store(settings.data, settings.database_url)) as store:
             damaged = store.check(set_aside)
         for damage in damaged:
-            print(f"{damage.problem} {damage.repair or ''}".strip())
+            say(f"{damage.problem} {damage.repair or ''}".strip())
         if damaged and not set_aside:
             remedy = (
                 "Put back good copies, or run `facecca check --set-aside` to go on without them."
             )
             raise Failure("damaged_record", remedy)
-    print(f"Records set aside: {len(damaged)}." if damaged else "Nothing is damaged.")
+    say(f"Records set aside: {len(damaged)}." if damaged else "Nothing is damaged.")

@@ -10,7 +10,12 @@ from app.terminal import say, say_json
 
 
 def delete(
-    labels: Annotated[list[str], typer.Argument(metavar="LABEL...", help="The people to erase.")],
+    labels: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LABEL", help="The people to erase, as `facecca people` lists them."
+        ),
+    ],
     gallery: Gallery = None,
     url: Url = None,
     key: Key = None,
@@ -23,7 +28,7 @@ def delete(
 
     erased: list[str] = []
     missing: list[str] = []
-    with reporting_failure(as_json), connect(url, key, data, gallery) as remote:
+    with reporting_failure(as_json, {"erased": erased}), connect(url, key, data, gallery) as remote:
         for label in dict.fromkeys(labels):
             found = bool(label) and erase(remote, person_path(label))
             (erased if found else missing).append(label)

@@ -35,32 +35,45 @@ def enroll(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FOLDER|SHEET...",
+            metavar="FOLDER|SHEET",
             exists=True,
-            help="A folder with a sub-folder for each person, or a sheet in CSV or .xlsx.",
+            help="A folder with a sub-folder for each person, or a CSV or .xlsx spreadsheet with a "
+            "row for each photo. With --label, any photos or folders.",
         ),
     ],
     label: Annotated[
-        str | None, typer.Option(help="Enrol all the photos and folders given as this one person.")
+        str | None,
+        typer.Option(metavar="NAME", help="Enrol all the photos as one person, with this name."),
     ] = None,
     label_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet's column of labels.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The heading of the column that says who each person is, such as a name or ID.",
+        ),
     ] = None,
     photo_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet's column of photo files.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The heading of the column that holds the photos' paths."
+        ),
     ] = None,
     ignore_column: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A column to keep out of the metadata. May be repeated."),
+        typer.Option(
+            metavar="NAME",
+            help="A column not to store. All others are kept as metadata. May be repeated.",
+        ),
     ] = None,
     worksheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of a workbook's sheets to read.")
+        str | None, typer.Option(metavar="NAME", help="Which worksheet of an .xlsx file to read.")
     ] = None,
     sync: Annotated[
         bool,
         typer.Option(
             "--sync",
-            help="Then erase all people and faces that are not in the sources, after asking.",
+            help="After enrolling, erase every person and face that is not in these folders or "
+            "sheets. It lists them and asks first.",
         ),
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Let --sync erase without asking.")] = False,
@@ -88,8 +101,8 @@ def enroll(
     if sync and label is not None:
         raise typer.BadParameter("--sync needs a sheet or folder of everyone, so omit --label.")
     options = SheetOptions(label_column, photo_column, ignore_column or (), worksheet)
-    search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
-    search["any_angle"] = any_angle
+    search = {"face": face, "detect": detect, "min_face": min_face}
+    search |= {"any_angle": any_angle, "liveness": liveness}
     with reporting_failure(as_json):
         listing = read_sources(sources, label, options)
         with connect(url, key, data, gallery, create and not dry_run) as remote:

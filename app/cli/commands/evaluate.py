@@ -44,7 +44,8 @@ def evaluate(
         typer.Argument(
             exists=True,
             file_okay=False,
-            help="A folder with a sub-folder for each person, or with known/ and strangers/.",
+            help="A folder with a sub-folder for each person, or one that holds known/PERSON/ and "
+            "strangers/.",
         ),
     ],
     k: Annotated[
@@ -52,6 +53,7 @@ def evaluate(
         typer.Option(
             "--enroll",
             "-k",
+            metavar="N",
             min=1,
             help="How many photos of each person to enrol. The rest are tested.",
         ),
@@ -62,7 +64,8 @@ def evaluate(
             metavar="DIR",
             exists=True,
             file_okay=False,
-            help="Photos of people who are not enrolled.",
+            help="Photos of other people, to count how often a stranger is named. Without any, the "
+            "known people take turns as strangers.",
         ),
     ] = None,
     plots: Annotated[
@@ -80,7 +83,7 @@ def evaluate(
     min_face: MinFace = None,
     as_json: Json = False,
 ) -> None:
-    """Measure the error rates on your own photos."""
+    """Measure the error rates on your own photos. This needs no server and stores nothing."""
     from app.evaluation.experiment import Experiment, LeftOut
     from app.evaluation.figures import figures_of
     from app.resources import usable_cores

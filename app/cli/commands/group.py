@@ -40,7 +40,9 @@ def group(
     out: Annotated[
         Path,
         typer.Option(
-            metavar="DIR", file_okay=False, help="Where to write groups.csv and the contact sheets."
+            metavar="DIR",
+            file_okay=False,
+            help="Where to write groups.csv and a picture of each group's faces.",
         ),
     ],
     engine: EngineOption = None,
@@ -50,7 +52,11 @@ def group(
     min_face: MinFace = None,
     as_json: Json = False,
 ) -> None:
-    """Sort a pile of photos into people, ready to be named and enrolled."""
+    """Sort unlabelled photos into people.
+
+    Look at each group's picture, type the names into groups.csv, and give that file to
+    `facecca enroll`. This needs no server.
+    """
     from app.archive.groups import sort_into_groups
     from app.archive.scan import scan
     from app.resources import usable_cores

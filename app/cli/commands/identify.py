@@ -47,14 +47,18 @@ def identify(
     sources: Annotated[
         list[Path],
         typer.Argument(
-            metavar="PHOTO|FOLDER...",
+            metavar="PHOTO|FOLDER",
             exists=True,
             help="The photos, or folders of photos, to identify.",
         ),
     ],
     draw: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", file_okay=False, help="Save copies with the names drawn on."),
+        typer.Option(
+            metavar="DIR",
+            file_okay=False,
+            help="Save a copy of each photo here, with the names drawn on.",
+        ),
     ] = None,
     csv: Annotated[
         Path | None,
@@ -68,10 +72,20 @@ def identify(
     ] = None,
     fresh: Annotated[
         bool,
-        typer.Option("--fresh", help="Send every photo again, instead of reusing earlier answers."),
+        typer.Option(
+            "--fresh",
+            help="Send every photo again. Otherwise the answers of an earlier run that used --csv, "
+            "or was stopped, are reused for unchanged photos.",
+        ),
     ] = False,
     top: Annotated[
-        int, typer.Option(min=1, max=100, help="How many candidates --json lists for each face.")
+        int,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=100,
+            help="How many of the closest people --json lists for each face.",
+        ),
     ] = 3,
     false_match_rate: Rate = None,
     face: Face = None,

@@ -40,7 +40,7 @@ def import_compreface(
         typer.Option(
             envvar="COMPREFACE_API_KEY",
             metavar="KEY",
-            help="The key of CompreFace's recognition service.",
+            help="The API key of the CompreFace recognition service to copy.",
         ),
     ],
     dry_run: DryRun = False,

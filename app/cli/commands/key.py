@@ -12,13 +12,17 @@ from app.owner_key import stored_key
 
 def key(
     link: Annotated[
-        bool, typer.Option("--link", help="Ask the running server for a link that signs in once.")
+        bool,
+        typer.Option(
+            "--link",
+            help="Print a link that signs in to the web console once. The server must be running.",
+        ),
     ] = False,
     url: Url = None,
     key: Key = None,
     data: Data = None,
 ) -> None:
-    """Print the owner's key, or a link that opens the console."""
+    """Print the owner's API key, or a sign-in link."""
     with reporting_failure():
         print(_new_link(url, key, data) if link else _owner_key(data))
 

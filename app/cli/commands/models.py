@@ -14,7 +14,7 @@ cli = typer.Typer(help="Download and check the face networks.", no_args_is_help=
 
 @cli.command()
 def fetch(models: Models = None, network: NetworkOption = None) -> None:
-    """Download the networks for detection, embedding and liveness if need be, and check them."""
+    """Download any missing networks, and check the files."""
     from model.engines import EngineConfig
     from model.networks.downloads import MINIFASNET, Download, checked, fetch_networks
 

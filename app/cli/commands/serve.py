@@ -12,11 +12,13 @@ def serve(
     host: Annotated[
         str | None,
         typer.Option(
-            help="The address to listen on; 0.0.0.0 lets other machines in. Default: 127.0.0.1."
+            metavar="ADDRESS",
+            help="The address to listen on; 0.0.0.0 lets other machines in. Default: 127.0.0.1.",
         ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(help="The port; 0 picks a free one. Default: 8000.")
+        int | None,
+        typer.Option(metavar="NUMBER", help="The port; 0 picks a free one. Default: 8000."),
     ] = None,
     data: Data = None,
     models: Models = None,

@@ -57,7 +57,8 @@ def watch(
         typer.Option(
             metavar="URL",
             envvar="FACECCA_WEBHOOK",
-            help="Post each event here. Set FACECCA_WEBHOOK_SECRET to have it signed.",
+            help="Post each arrival and departure here, as JSON. Set FACECCA_WEBHOOK_SECRET to "
+            "have it signed.",
         ),
     ] = None,
     mqtt: Annotated[
@@ -65,7 +66,8 @@ def watch(
         typer.Option(
             metavar="URL",
             envvar="FACECCA_MQTT",
-            help="Publish events to this broker: mqtt[s]://user:password@host.",
+            help="Publish arrivals and departures to this MQTT broker, such as Home Assistant's: "
+            "mqtt[s]://user:password@host.",
         ),
     ] = None,
     save_unknown: Annotated[
