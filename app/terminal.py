@@ -1,4 +1,4 @@
-"""Prints text that cannot steer the terminal, JSON and progress bars."""
+"""Prints lines with control characters escaped, JSON and progress bars."""
 
 import json
 import re
@@ -22,9 +22,9 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def say(line: str = "", *, aside: bool = False) -> None:
-    """Print one line of the result or, `aside`, a remark on stderr."""
-    stream = sys.stderr if aside else sys.stdout
+def say(line: str = "", *, stderr: bool = False) -> None:
+    """Print one line, with whatever the terminal would obey or cannot show escaped."""
+    stream = sys.stderr if stderr else sys.stdout
     line = printable(line).encode(stream.encoding, "backslashreplace").decode(stream.encoding)
     print(line, file=stream)
 

@@ -1,1 +1,1 @@
-"""Sorting a pile of unlabelled photos into people, for `facecca group`."""
+"""Sorts unlabelled photos into people, for `facecca group`."""

@@ -57,7 +57,7 @@ def sort_into_groups(cache: FaceCache, view: View) -> Grouping:
 
 
 def as_csv(rows: list[Row], folder: Path) -> bytes:
-    """The sheet for a folder, with the byte order mark by which Excel knows UTF-8."""
+    """Return groups.csv for this folder, with the byte order mark by which Excel knows UTF-8."""
     writer = csv.writer(text := io.StringIO())
     writer.writerow(["path", "label", "face"])
     for file, label, face in rows:

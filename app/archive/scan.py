@@ -1,4 +1,4 @@
-"""Brings the cache of faces up to date with a pile of photos."""
+"""Brings the cache of faces up to date with a folder of photos."""
 
 import hashlib
 import io
@@ -11,7 +11,7 @@ from PIL import Image
 from app.archive.contact_sheets import THUMBNAIL_SIDE
 from app.archive.face_cache import FaceCache, FoundFace
 from app.parallel import in_parallel
-from app.photos.folders import read_photo, stamp_of
+from app.photos.folders import LeftOut, read_photo, stamp_of
 from app.terminal import progress
 from model.analysis import Analyser
 from model.errors import ModelError, UnusablePhoto
@@ -19,15 +19,9 @@ from model.face import Face
 from model.options import DetectOptions
 
 
-class Unreadable(NamedTuple):
-    photo: Path
-    code: str
-    message: str
-
-
 class Scan(NamedTuple):
     analysed: int
-    unreadable: list[Unreadable]
+    unreadable: list[LeftOut]
 
 
 class _Read(NamedTuple):
@@ -49,7 +43,7 @@ def scan(
     with progress("Finding faces", len(new)) as bar:
         results = in_parallel(lambda file: _read(file, digests, analyser, search), new, threads)
         for file, result in zip(new, bar.track(results), strict=True):
-            if isinstance(result, Unreadable):
+            if isinstance(result, LeftOut):
                 unreadable.append(result)
                 continue
             cache.add(file, result.stamp, result.digest, result.faces or ())
@@ -61,7 +55,7 @@ def scan(
 
 def _read(
     file: Path, digests: Container[str], analyser: Analyser, search: DetectOptions
-) -> _Read | Unreadable:
+) -> _Read | LeftOut:
     try:
         if str(file).encode(errors="replace").decode() != str(file):
             raise UnusablePhoto("unreadable", "Its name is not UTF-8, as a sheet needs. Rename it.")
@@ -71,17 +65,19 @@ def _read(
         # As for enrolment, so that a face has the index and the quality that the server will find.
         faces = analyser.analyse(image, search, to_enrol=True)
     except ModelError as error:
-        return Unreadable(file, error.code, str(error))
+        return LeftOut(file, error.code, str(error))
     view = analyser.engine.views[0].name
     found = [
-        FoundFace(index, face.quality.poor, face.quality.damaged, face.views[view], _small(face))
+        FoundFace(
+            index, face.quality.poor, face.quality.damaged, face.views[view], _thumbnail(face)
+        )
         for index, face in enumerate(faces)
         if face.quality.is_face
     ]
     return _Read(stamp, digest, found)
 
 
-def _small(face: Face) -> bytes:
+def _thumbnail(face: Face) -> bytes:
     image = Image.fromarray(face.crop.pixels)
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     image.save(jpeg := io.BytesIO(), "JPEG", quality=80)

@@ -99,7 +99,7 @@ def reporting_failure(
         failure = error
     else:
         return
-    say(f"facecca: {failure}", aside=True)
+    say(f"facecca: {failure}", stderr=True)
     if as_json:
         done = {name: value for name, value in (so_far or {}).items() if value}
         say_json({"code": failure.code, "message": str(failure), **done})

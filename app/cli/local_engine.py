@@ -17,5 +17,5 @@ def local_engine(settings: "Settings") -> "Engine":
 
     chosen = choose_engine(settings, EngineRecord(), announce=sys.stderr.isatty())
     for notice in filter(None, (chosen.shortfall, chosen.terms)):
-        say(notice, aside=True)
+        say(notice, stderr=True)
     return chosen.engine

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from app.evaluation.tally import BestCandidate, Tally
 from app.parallel import in_parallel
-from app.photos.folders import read_photo
+from app.photos.folders import LeftOut, read_photo
 from model.analysis import Analyser
 from model.arrays import Array
 from model.errors import ModelError
@@ -19,7 +19,7 @@ from model.recognition.recogniser import Recogniser
 from model.recognition.results import Match
 
 MAX_RANK = 20
-FOLDS = 10  # turns in which people are held out as strangers
+FOLDS = 10  # one in this many people is held out at a time, to serve as strangers
 
 
 class Probe(NamedTuple):
@@ -30,18 +30,12 @@ class Probe(NamedTuple):
     """None if no face was found."""
 
 
-class LeftOut(NamedTuple):
-    photo: Path
-    code: str
-    message: str
-
-
 @dataclass
 class ExperimentResult:
     recogniser: Recogniser
     rate: float | None
     held_out: bool
-    """The strangers are the known people, each asked of a gallery that lacks them."""
+    """Whether the known people serve as strangers, each against a gallery that lacks them."""
     left_out: list[LeftOut]
     known: list[Probe] = field(default_factory=list)
     strangers: list[Probe] = field(default_factory=list)

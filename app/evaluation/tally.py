@@ -19,7 +19,7 @@ class Share:
     total: int
     rate: float
     interval: tuple[float, float]
-    """It is Clopper and Pearson's, which holds at a count of zero too."""
+    """The 95% Clopper-Pearson interval, which is valid even for a count of zero."""
 
 
 def share(events: Sequence[bool]) -> Share | None:
@@ -47,7 +47,7 @@ class BestCandidate(NamedTuple):
 
 @dataclass
 class Tally:
-    """Holds the answers for known people, each after the true label, and for strangers."""
+    """Holds (true label, best candidate) for known people, and the best candidate for strangers."""
 
     known: list[tuple[str, BestCandidate]] = field(default_factory=list)
     strangers: list[BestCandidate] = field(default_factory=list)

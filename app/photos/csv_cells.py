@@ -1,4 +1,4 @@
-"""Keeping text as text in a CSV file that someone will open in a spreadsheet."""
+"""Keeps text as text in a CSV file that someone will open in a spreadsheet."""
 
 import re
 
@@ -6,7 +6,7 @@ GUARD = "'"
 
 _NOT_KEPT_AS_TEXT = re.compile(
     r"""
-    '*                                          # guards of its own, so that from_text is exact
+    '*                                          # its own apostrophes, so that from_text is exact
     (?: \s* [-=+@＝＋－＠] .*                    # a formula
       | [\t\r\n] .*
       | \s* [$€£(.]? \d [\d\s.,:/%)e+-]*        # a number, date or time: 007, 1E5, 3/4

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from app.terminal import counted
 from model.errors import UnusablePhoto
@@ -20,6 +21,14 @@ IGNORED_NAMES = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "#recycle", "@Recycle", "
 MAX_FILE_BYTES = 512 << 20
 DRAWN_SUFFIX = ".faces.jpg"  # of the pictures that we draw, which are not the user's photos
 MAX_KINDS_LISTED = 6
+
+
+class LeftOut(NamedTuple):
+    """A photo that could not be used, and why."""
+
+    photo: Path
+    code: str
+    message: str
 
 
 @dataclass
@@ -43,7 +52,7 @@ class Pile:
 
     @property
     def remark(self) -> str:
-        """A sentence on what was passed over, or nothing."""
+        """Return a sentence on what was passed over, which is empty if nothing was."""
         if not self.passed_over:
             return ""
         kinds = [f"{count:,} {kind}" for kind, count in self.passed_over.most_common()]
@@ -66,7 +75,7 @@ def photos_in(folder: Path) -> list[Path]:
 
 
 def stamp_of(file: Path) -> str:
-    """Text that changes when the file does. It is empty for a file that is not there."""
+    """Return text that changes when the file does. It is empty for a missing file."""
     try:
         status = file.stat()
     except OSError:
@@ -91,7 +100,7 @@ def _own_photos(folder: Path) -> list[Path]:
 def _walk(
     folder: Path, skipped: frozenset[Path], passed_over: Counter[str] | None = None
 ) -> Iterator[Path]:
-    """Yield every file. With `passed_over`, a closed sub-folder is counted there, not an error."""
+    """Yield every file. With `passed_over`, count an unreadable sub-folder instead of failing."""
     if (real := folder.resolve()) in skipped:  # such as a link that leads back up
         return
     for each in _visible(folder):

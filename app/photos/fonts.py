@@ -20,7 +20,7 @@ def legible(name: str, *, warn: bool = True) -> tuple[str, cv2.FontFace]:
     """Return the text to draw and its font. Letters that no font has become code points."""
     path, missing = _best_font(_lacking(_font(BUILT_IN_FONT), frozenset(name)))
     if missing and warn:
-        say(f"No installed font can write {name}. Install one, such as Noto.", aside=True)
+        say(f"No installed font can write {name}. Install one, such as Noto.", stderr=True)
     text = "".join(f"<U+{ord(letter):04X}>" if letter in missing else letter for letter in name)
     return text, _font(path)
 
@@ -54,12 +54,12 @@ def _installed() -> list[str]:
 
 
 def _lacking(font: cv2.FontFace, letters: frozenset[str]) -> frozenset[str]:
-    """Find the letters that a font lacks. OpenCV shows that only by drawing a stand-in."""
+    """Find the letters that a font lacks. OpenCV shows that only by drawing a placeholder."""
 
     def drawn(letter: str) -> bytes:
         canvas = np.zeros((32, 32), np.uint8)
         cv2.putText(canvas, letter, (8, 22), (255,), font, 16)
         return canvas.tobytes()
 
-    stand_in = drawn("\U0010fffd")
-    return frozenset(each for each in letters if not each.isascii() and drawn(each) == stand_in)
+    placeholder = drawn("\U0010fffd")
+    return frozenset(each for each in letters if not each.isascii() and drawn(each) == placeholder)

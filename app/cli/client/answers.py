@@ -1,8 +1,6 @@
 """Asks a server who is in photos, and keeps its answers so that a later run can carry on."""
 
-import hashlib
 import json
-import os
 import threading
 import time
 from contextlib import suppress
@@ -11,6 +9,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from app.cli.client.private_log import append_lines, digest
 from app.cli.client.remote import PARALLEL_REQUESTS, Refused, Remote
 from app.parallel import in_parallel
 from app.photos.folders import read_photo, stamp_of
@@ -24,20 +23,20 @@ Answer = dict[str, Any]
 class Answers:
     """Keeps a private cache file, with a photo's key and the server's answer on each line.
 
-    The file is only a help: if it cannot be read or written, photos are sent again.
+    If the file cannot be read or written, photos are just sent again.
     """
 
     def __init__(self, remote: Remote, options: dict[str, Any], sources: list[Path]) -> None:
         self._remote, self._options = remote, options
         job = str(remote.url), remote.key, remote.query(options), [s.resolve() for s in sources]
-        self._file = user_cache_path("facecca") / "identified" / _digest(job)
+        self._file = user_cache_path("facecca") / "identified" / digest(*job)
         self._earlier: dict[str, Answer] = {}
         self._model: Answer | None = None
         self._lock = threading.Lock()
         self.reused = 0
 
     def resume(self, photos: list[Path]) -> None:
-        """Take up an earlier run's answers, if the server would still give them.
+        """Reuse an earlier run's answers, if the server would still give them.
 
         A gallery that was made anew may have its old version number, so that is not enough. One
         photo for each person in the answers is sent again, and must get the very same answer.
@@ -58,7 +57,7 @@ class Answers:
         else:
             self.forget()
 
-    def about(self, photo: Path) -> Answer:
+    def identify(self, photo: Path) -> Answer:
         """Return the answer of /identify. Any number of threads may ask."""
         key = _key(photo)
         with self._lock:
@@ -68,9 +67,7 @@ class Answers:
         answer = self._ask(photo)
         with self._lock, suppress(OSError):
             self._model = answer["model"]
-            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with open(self._file, "a", opener=lambda name, how: os.open(name, how, 0o600)) as file:
-                file.write("\n" + json.dumps([key, answer]))  # the last line may have been cut off
+            append_lines(self._file, [json.dumps([key, answer])])
         return answer
 
     def forget(self) -> None:
@@ -98,13 +95,9 @@ class Answers:
 
 
 def _labels(answer: Answer) -> list[str | None]:
-    """The best candidate for each face, or None if there is not one."""
+    """Return each face's best candidate, or [None] for a photo with no candidate."""
     return [each["label"] for face in answer["faces"] for each in face["candidates"][:1]] or [None]
 
 
 def _key(photo: Path) -> str:
-    return _digest((photo.absolute(), stamp_of(photo)))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
+    return digest(photo.absolute(), stamp_of(photo))

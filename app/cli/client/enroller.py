@@ -11,7 +11,7 @@ from app.cli.client.people import EnrolledPeople
 from app.cli.client.remote import PARALLEL_REQUESTS, Refused, Remote
 from app.cli.failure import with_advice
 from app.parallel import in_parallel
-from app.photos.sheets.people import other_id
+from app.photos.sheets.people import id_conflict
 from app.service.errors import Invalid
 from app.service.labels import valid_label
 from app.terminal import progress
@@ -26,8 +26,8 @@ Batch = list[tuple[PhotoToEnrol, bytes]]
 class Enroller:
     """Enrols photos or, in a dry run, only looks for each one's face.
 
-    `search` holds the API's options for finding a face. With `create`, a dry run takes a gallery
-    that is not there for an empty one.
+    `search` holds the API's options for finding a face. With `create`, a dry run treats a
+    missing gallery as an empty one.
     """
 
     def __init__(
@@ -55,10 +55,10 @@ class Enroller:
         advance: Callable[[int], None],
     ) -> Iterator[tuple[PhotoToEnrol, bytes]]:
         """Yield the photos that the server needs, with their bytes. The rest go to `unsent`."""
-        gone = set() if include_erased else self.history.gone(photos)
+        erased = set() if include_erased else self.history.erased_labels(photos)
         for photo in sorted(photos, key=lambda photo: photo.face or ""):  # for full batches
             try:
-                if photo.label in gone:
+                if photo.label in erased:
                     unsent.skip(photo.name, photo.label, "person_erased")
                 elif (image := self._needed(photo, include_erased, unsent)) is not None:
                     yield photo, image
@@ -74,12 +74,12 @@ class Enroller:
         history, person = self.history, self.history.people.find(photo.label)
         if face_id := history.unchanged_face(photo):
             unsent.accept(photo.name, photo.label, face_id, new=False)
-        elif face_id := history.kept_face(photo, image := photo.read()):
+        elif face_id := history.enrolled_face(photo, image := photo.read()):
             history.note(photo, image, face_id)
             unsent.accept(photo.name, photo.label, face_id, new=False)
         elif not include_erased and history.was_removed(photo, image):
             unsent.skip(photo.name, photo.label, "face_removed" if person else "person_erased")
-        elif person and (difference := other_id(person["metadata"], photo.metadata)):
+        elif person and (difference := id_conflict(person["metadata"], photo.metadata)):
             message = (
                 f"The {person['label']} who is enrolled {difference}. Give a second person a label "
                 "of their own. For the same person, pass that column to --ignore-column."
@@ -117,7 +117,7 @@ class Enroller:
     def _send_in_halves(self, batch: Batch, refusal: Refused) -> PhotoOutcomes:
         """Send each half alone, since one bad label or huge file fails a whole request.
 
-        So does a proxy with a lower limit than the server's.
+        A proxy with a lower size limit than the server's can also refuse a whole batch.
         """
         if refusal.http_status != 413 and refusal.code not in ("bad_label", "label_case"):
             raise refusal
@@ -141,7 +141,7 @@ class Enroller:
                 if not answer["faces"]:
                     raise UnusablePhoto("no_face", "No face was found.")
             except (Invalid, UnusablePhoto, Refused) as error:
-                if isinstance(error, Refused) and error.http_status not in (413, 422):
+                if isinstance(error, Refused) and not error.blames_photo:
                     raise
                 outcomes.reject(photo.name, photo.label, error.code, str(error))
             else:

@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from app.cli.client.journal import UNKNOWN, Journal, Record, digest
+from app.cli.client.journal import UNKNOWN, Journal, Record
 from app.cli.client.people import EnrolledPeople
+from app.cli.client.private_log import digest
 from app.service.labels import caseless
 
 
@@ -13,7 +14,7 @@ from app.service.labels import caseless
 class PhotoToEnrol:
     label: str
     name: str
-    """Stands for the photo in a report."""
+    """What a report calls the photo."""
     identity: str
     """Differs for another photo, and for this one once it has changed."""
     read: Callable[[], bytes]
@@ -21,9 +22,9 @@ class PhotoToEnrol:
     face: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
     file: str = ""
-    """Its full path, if a new picture there replaces this one."""
+    """Its full path. A new picture at that path replaces this face, unless this is empty."""
     sheet: str = ""
-    """The full path of its sheet, if naming another file there replaces this one."""
+    """Its sheet's full path. Another file in its row replaces this face, unless this is empty."""
 
     @property
     def version(self) -> str:
@@ -39,16 +40,17 @@ class History:
         self._by_content, self._by_face = journal.grouped("content"), journal.grouped("face_id")
         self._present = {_person(label) for label in people.labels}
 
-    def gone(self, photos: Iterable[PhotoToEnrol]) -> set[str]:
+    def erased_labels(self, photos: Iterable[PhotoToEnrol]) -> set[str]:
         """Return those of the photos' labels that were enrolled, and that nobody has now."""
-        gone = set()
+        erased = set()
         for photo in (photo for photo in photos if not self.people.find(photo.label)):
-            # A record from an earlier release lacks the person, who must outlast a changed file.
+            # A record of release 0.1.0 lacks the person. Add them, so that they still count as
+            # erased once the file changes.
             if record := self._journal.get(photo.version):
                 self._journal.note(record._replace(person=_person(photo.label)))
             if record or _person(photo.label) in self._by_person:
-                gone.add(photo.label)
-        return gone
+                erased.add(photo.label)
+        return erased
 
     def unchanged_face(self, photo: PhotoToEnrol) -> str | None:
         """Return the photo's face if it is still enrolled, and its file need not even be read."""
@@ -58,13 +60,13 @@ class History:
             return record.face_id
         return None
 
-    def kept_face(self, photo: PhotoToEnrol, image: bytes) -> str | None:
+    def enrolled_face(self, photo: PhotoToEnrol, image: bytes) -> str | None:
         """Return the face that this picture gave its person, if they still have it."""
         faces = self._earlier_faces(photo, image)
         return next((face_id for face_id in faces if self._has(photo.label, face_id)), None)
 
     def was_removed(self, photo: PhotoToEnrol, image: bytes) -> bool:
-        """Tell whether a picture with no kept face was removed, alone or with its person.
+        """Tell whether a picture with no enrolled face was removed, alone or with its person.
 
         An erased person's picture counts under a new label too, such as their ID for their name.
         """
@@ -81,14 +83,17 @@ class History:
         self._journal.note(*(record._replace(face_id=UNKNOWN) for record in records))
 
     def faces_from(self, photo: PhotoToEnrol) -> set[str]:
-        """Return the faces that this file has given anyone, or this label had before a rename."""
+        """Return the faces from this file and, if nobody has its label now, that label's."""
         records = [*self._by_file.get(digest(photo.file), []), self._journal.get(photo.version)]
         if not self.people.find(photo.label):
             records += self._by_person.get(_person(photo.label), [])
         return {record.face_id for record in records if record}
 
-    def predecessors(self, photo: PhotoToEnrol, *, only_photo: bool) -> set[str]:
-        """Return the person's faces from the same file or, for an only photo, the same sheet."""
+    def faces_replaced_by(self, photo: PhotoToEnrol, *, only_photo: bool) -> set[str]:
+        """Return the faces that a photo replaces: its person's from the same file.
+
+        A person's only photo also replaces their one face from the same sheet.
+        """
         records = self._by_person.get(_person(photo.label), [])
         faces = self.people.faces(photo.label) if records else set()
         same_file = faces & {each.face_id for each in records if each.file == digest(photo.file)}

@@ -1,7 +1,5 @@
 """Remembers what earlier runs enrolled, since the server keeps no trace of what it has erased."""
 
-import hashlib
-import os
 import threading
 from collections import defaultdict
 from contextlib import suppress
@@ -10,6 +8,7 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path, user_state_path
 
+from app.cli.client.private_log import append_lines, digest
 from app.cli.client.remote import Remote, is_loopback
 from app.terminal import say
 
@@ -23,10 +22,11 @@ class Record(NamedTuple):
     version: str
     """Stands for the label, the file, and its size and times."""
     face_id: str
-    """Is UNKNOWN once the face has given way to another photo, after which it may come back."""
+    """Is UNKNOWN once a newer photo has replaced the face. The old photo may then be sent again."""
     person: str = UNKNOWN
     file: str = UNKNOWN
     content: str = UNKNOWN
+    """Stands for the file's bytes, and which face of it was chosen."""
     sheet: str = UNKNOWN
 
 
@@ -37,11 +37,13 @@ class Journal:
         self._read_only, self._lock = read_only, threading.Lock()
         own = remote.json("GET", "/me", options={"gallery": None})["gallery"] or "default"
         gallery = remote.gallery or own
+        # All the names of this machine share one journal.
         hosts = LOOPBACK_HOSTS if is_loopback(remote.url) else ()
         urls = [str(remote.url.copy_with(host=host)) for host in hosts] + [str(remote.url)]
         self._file = user_state_path("facecca") / "enrolled" / digest(urls[0].rstrip("/"), gallery)
         self._records = _read(self._file)
-        # Earlier releases kept a record's first two fields in the cache, by the options as typed.
+        # Release 0.1.0 kept each record's first two fields in the cache folder, in a file named
+        # after --url and --gallery as they were typed.
         for url in urls:
             for typed in {gallery, "" if gallery == own else gallery}:
                 cached = _read(user_cache_path("facecca") / "enrolled" / digest(url, typed))
@@ -67,21 +69,14 @@ class Journal:
 
     def _append(self, records: list[Record]) -> None:
         try:
-            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with open(self._file, "a", opener=lambda name, how: os.open(name, how, 0o600)) as file:
-                # Each record starts its own line, in case the last write was cut short.
-                file.write("".join("\n" + " ".join(record) for record in records))
+            append_lines(self._file, map(" ".join, records))
         except OSError as error:
             self._read_only = True
             say(
                 f"Cannot write {self._file}: {error.strerror}. Without it, a later run brings "
                 "back people who are erased by then. Set XDG_STATE_HOME to a writable folder.",
-                aside=True,
+                stderr=True,
             )
-
-
-def digest(*texts: str) -> str:
-    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:32]
 
 
 def _read(file: Path) -> dict[str, Record]:

@@ -47,7 +47,7 @@ class PhotoOutcomes:
         self.skipped.append({"photo": name, "label": label, "code": code, "message": message})
 
     def add(self, other: "PhotoOutcomes") -> int:
-        """Take over another's photos, and return how many they are."""
+        """Add the photos of `other`, and return how many there are."""
         for name, photos in vars(other).items():
             vars(self)[name] += photos
         return sum(map(len, vars(other).values()))

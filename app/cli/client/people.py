@@ -62,7 +62,7 @@ class EnrolledPeople:
             return set()
         with suppress(KeyError):
             return self._faces[person["label"]]
-        if person["faces"] <= 1:  # the listing has told all
+        if person["faces"] <= 1:  # the list of people gives one face's id
             ids = {person["face_id"]} - {None}
         else:
             shown = self._remote.json("GET", person_path(person["label"]))

@@ -15,7 +15,7 @@ from app.cli.failure import ExitStatus, Failure, with_advice
 from model.networks.proxy import ProxyChoice, proxy_for, transport_for
 
 MAX_RETRY_SECONDS = 120  # for one request to a busy server
-PARALLEL_REQUESTS = 4  # a server works on each with one core
+PARALLEL_REQUESTS = 4  # a server uses one core for each request
 TIMEOUT = httpx.Timeout(600, connect=10)
 
 

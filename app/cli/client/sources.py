@@ -1,13 +1,12 @@
 """Lists the photos and people of the folders and sheets that `facecca enroll` is given."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from app.cli.client.history import PhotoToEnrol
 from app.cli.failure import Failure
-from app.photos.folders import PHOTO_SUFFIXES, people_in, photos_in, read_photo
+from app.photos.folders import PHOTO_SUFFIXES, people_in, photos_in, read_photo, stamp_of
 from app.photos.sheets.entries import Entry, read_sheet
 from app.photos.sheets.layout import SheetOptions
 from app.photos.sheets.people import metadata_by_label
@@ -21,8 +20,8 @@ class Listing:
     """Everyone's metadata by label, with a photo or without. A blank cell is an empty text."""
     misplaced: list[Path] = field(default_factory=list)
     unnamed_rows: int = 0
-    gap: str | None = None
-    """Says why people may be missing from the listing."""
+    why_incomplete: str | None = None
+    """Says why people may be missing from the listing, in which case --sync erases nothing."""
 
 
 def read_sources(sources: list[Path], label: str | None, options: SheetOptions) -> Listing:
@@ -34,17 +33,18 @@ def read_sources(sources: list[Path], label: str | None, options: SheetOptions) 
         raise Failure("same_label", str(error)) from None
     for entry, source in found:
         if file := entry.photo:
-            # Photos given with --label, and faces picked from a pile, add to what a person has.
-            in_list = label is None and not source.is_dir() and entry.face is None
+            # Photos given with --label, and rows that choose a face as groups.csv does, only add
+            # to a person's faces. Other rows of a sheet can replace one.
+            replaces = label is None and not source.is_dir() and entry.face is None
             photo = PhotoToEnrol(
                 entry.label,
                 str(file),
-                _identity(file),
+                f"{file.absolute()} {stamp_of(file)}",
                 partial(read_photo, file),
                 face=entry.face,
                 metadata=listing.people[entry.label],
                 file=str(file.parent.resolve() / file.name) if label is None else "",
-                sheet=str(source.resolve()) if in_list else "",
+                sheet=str(source.resolve()) if replaces else "",
             )
             listing.photos.append(photo)
     if not listing.photos and not listing.misplaced:
@@ -68,7 +68,7 @@ def _entries(
         entries = [Entry(name, file) for file, name in owners.items()]
         if misplaced := [file for file in photos_in(source) if file not in owners]:
             listing.misplaced += misplaced
-            listing.gap = f"{source} has photos outside a person's sub-folder"
+            listing.why_incomplete = f"{source} has photos outside a person's sub-folder"
     elif source.suffix.lower() in PHOTO_SUFFIXES:
         raise Failure("no_label", f"{source} is a photo. Say whose it is with --label.")
     else:
@@ -79,14 +79,7 @@ def _entries(
         entries = sheet.entries
         listing.unnamed_rows += sheet.unnamed
         if sheet.cut_short:
-            listing.gap = f"{source} seems to end in the middle of a row"
+            listing.why_incomplete = f"{source} seems to end in the middle of a row"
     if not entries:
-        listing.gap = f"{source} lists nobody"
+        listing.why_incomplete = f"{source} lists nobody"
     return entries
-
-
-def _identity(file: Path) -> str:
-    with suppress(OSError):  # which reading the file will report
-        facts = file.stat()
-        return f"{file.absolute()} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
-    return ""

@@ -8,7 +8,7 @@ from app.cli.client.outcomes import PhotoOutcomes
 from app.cli.client.people import erase, person_path
 from app.cli.client.remote import Refused, Remote
 from app.cli.client.sources import Listing
-from app.photos.sheets.people import other_id
+from app.photos.sheets.people import id_conflict
 from app.service.labels import caseless, normalise
 
 
@@ -30,16 +30,19 @@ class Updater:
         self._people, self._outcomes = history.people, outcomes
         failed = {(each["label"], each["photo"]) for each in outcomes.rejected + outcomes.skipped}
         self._accepted = [each for each in listing.photos if (each.label, each.name) not in failed]
-        self._served = {caseless(photo.label) for photo in self._accepted}
-        self._unusable = {caseless(each["label"] or "") for each in outcomes.rejected}
-        # Whatever came from a photo that failed this time stays, whoever has it by now.
-        self._inherited = {
+        self._with_accepted = {caseless(photo.label) for photo in self._accepted}
+        self._with_rejected = {caseless(each["label"] or "") for each in outcomes.rejected}
+        # A face is never erased if its photo failed this time, even if someone else has it now.
+        self._protected_faces = {
             face_id
             for photo in listing.photos
             if (photo.label, photo.name) in failed
             for face_id in history.faces_from(photo)
         }
-        self._settled = self._inherited | {each["face_id"] for each in outcomes.accepted}
+        # The faces that need no erasing: protected, still listed, or already replaced.
+        self._accounted_for = self._protected_faces | {
+            each["face_id"] for each in outcomes.accepted
+        }
 
     def update_metadata(self) -> list[str]:
         """Give people the sheet's cells, and return the labels of those who changed."""
@@ -49,7 +52,7 @@ class Updater:
             if not person or normalise(person["label"]) != normalise(label):
                 continue
             stored = person["metadata"]
-            if caseless(label) not in self._served and other_id(stored, cells):
+            if caseless(label) not in self._with_accepted and id_conflict(stored, cells):
                 continue
             metadata = {k: v for k, v in (stored | cells).items() if v or k not in cells}
             if metadata == stored:
@@ -66,27 +69,29 @@ class Updater:
         return changed
 
     def replace_faces(self) -> dict[str, list[str]]:
-        """Erase the faces whose photos have given way to new ones, and return them by label."""
+        """Erase the faces whose photos have been replaced by new ones, and return them by label."""
         counts = Counter(photo.label for photo in self._listing.photos)
         replaced: dict[str, list[str]] = {}
         for photo in self._accepted:
-            earlier = self._history.predecessors(photo, only_photo=counts[photo.label] == 1)
-            if old := earlier - self._settled:
+            earlier = self._history.faces_replaced_by(photo, only_photo=counts[photo.label] == 1)
+            if old := earlier - self._accounted_for:
                 replaced.setdefault(photo.label, []).extend(sorted(old))
-                self._settled |= old
+                self._accounted_for |= old
         self.erase(Erasures(faces=replaced))
         return replaced
 
     def unlisted(self) -> Erasures:
         """Return the people and faces that the gallery has and the listing does not."""
         listed, erasures = set(map(caseless, self._listing.people)), Erasures()
-        complete = self._served - self._unusable
+        complete = self._with_accepted - self._with_rejected
         for label in self._people.labels:
             key = caseless(label)
             if key not in listed:
-                if not (self._inherited and self._inherited & self._people.faces(label)):
+                if not (
+                    self._protected_faces and self._protected_faces & self._people.faces(label)
+                ):
                     erasures.people.append(label)
-            elif key in complete and (extra := self._people.faces(label) - self._settled):
+            elif key in complete and (extra := self._people.faces(label) - self._accounted_for):
                 erasures.faces[label] = sorted(extra)
         return erasures
 

@@ -52,9 +52,9 @@ def backup(
     else:
         say(f"Saved {counted(people, 'person', 'people')} in {file} ({size / 2**20:.1f} MB).")
     for problem in damage:
-        say(f"facecca: {problem}", aside=True)
+        say(f"facecca: {problem}", stderr=True)
     if damage:
-        say("Stop the server and run `facecca check` to list all the damage.", aside=True)
+        say("Stop the server and run `facecca check` to list all the damage.", stderr=True)
         raise typer.Exit(ExitStatus.INCOMPLETE)
 
 
@@ -107,7 +107,7 @@ def restore(
                 options={"replace": replace},
                 upload=chunks,
                 headers={"content-length": str(size), "content-type": "application/zip"},
-                timeout=None,  # another engine's archive has every face learned anew
+                timeout=None,  # every face of another engine's backup is analysed again
             )
     if as_json:
         say_json(model)
@@ -117,7 +117,7 @@ def restore(
 
 
 def _contents(archive: IO[bytes]) -> tuple[int, list[str]]:
-    """Count the people and list the damage. That proves the archive whole, as both come last."""
+    """Count the people and list the damage. Both come last, so a cut-off archive fails here."""
     from storage.archive import ArchiveReader
 
     try:

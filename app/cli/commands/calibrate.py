@@ -36,8 +36,8 @@ def calibrate(
             metavar="DIR",
             exists=True,
             file_okay=False,
-            help="More portraits, one each of people of every age and origin. They show which kinds "
-            "of face, such as infants', the network confuses. May be repeated.",
+            help="More portraits, one each of people of every age and origin. They show which "
+            "kinds of face, such as infants', the network confuses. May be repeated.",
         ),
     ] = None,
     network: NetworkOption = None,
@@ -101,5 +101,5 @@ def _central_faces(detector: "Detector", paths: list[Path]) -> list["DecodedCrop
         try:
             crops.append(central_face(detector, Picture(read_photo(path))))
         except ModelError as error:
-            say(f"Passed over {str(path)!r}: {error}", aside=True)
+            say(f"Passed over {str(path)!r}: {error}", stderr=True)
     return [crop for crop in crops if crop]

@@ -115,20 +115,21 @@ def enroll(
             if not as_json:
                 _show_changes(updated, replaced, listing.unnamed_rows, dry_run)
                 outcomes.show(listing.people, dry=dry_run)
-            unlisted, done = updater.unlisted() if sync else Erasures(), True
+            unlisted = updater.unlisted() if sync else Erasures()
+            synced = True
             if unlisted:
-                gap = listing.gap if outcomes.accepted else "no photo was usable"
-                done = _sync(updater, unlisted, gap, yes=yes, dry=dry_run, as_json=as_json)
+                obstacle = listing.why_incomplete if outcomes.accepted else "no photo was usable"
+                synced = _sync(updater, unlisted, obstacle, yes=yes, dry=dry_run, as_json=as_json)
         if as_json:
             changes = {
                 "updated": updated,
                 "replaced": replaced,
                 "unnamed_rows": listing.unnamed_rows,
-                "unlisted": vars(unlisted) | {"erased": bool(unlisted) and done and not dry_run},
+                "unlisted": vars(unlisted) | {"erased": bool(unlisted) and synced and not dry_run},
             }
             say_json(outcomes.as_json(listing.people, dry=dry_run) | changes)
         outcomes.exit_unless_complete(listing.people)
-        if not done:
+        if not synced:
             raise typer.Exit(ExitStatus.INCOMPLETE)
 
 
@@ -147,16 +148,16 @@ def _show_changes(
 def _sync(
     updater: "Updater",
     unlisted: "Erasures",
-    gap: str | None,
+    obstacle: str | None,
     *,
     yes: bool,
     dry: bool,
     as_json: bool,
 ) -> bool:
-    """Show what is not listed, and erase it if the user agrees. Return False if it must stay."""
-    tell = partial(say, aside=as_json)
-    if gap:
-        tell(f"--sync erases nothing, because {gap}.")
+    """Show what is not listed, and erase it if the user agrees. Return False if it stays."""
+    tell = partial(say, stderr=as_json)
+    if obstacle:
+        tell(f"--sync erases nothing, because {obstacle}.")
         return False
     for label in unlisted.people:
         tell(f"To erase: {label}")

@@ -20,11 +20,10 @@ from app.cli.options import (
     Rate,
     load_settings,
 )
-from app.photos.folders import people_in, photos_in
+from app.photos.folders import LeftOut, people_in, photos_in
 from app.terminal import counted, progress, say, say_json
 
 if TYPE_CHECKING:
-    from app.evaluation.experiment import LeftOut
     from app.evaluation.figures import Figures
 
 MAX_LISTED = 10
@@ -84,7 +83,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure the error rates on your own photos. This needs no server and stores nothing."""
-    from app.evaluation.experiment import Experiment, LeftOut
+    from app.evaluation.experiment import Experiment
     from app.evaluation.figures import figures_of
     from app.resources import usable_cores
     from model.analysis import Analyser
@@ -152,7 +151,7 @@ def _find_photos(
     return people, others, [photo for photo in photos_in(folder) if photo.resolve() not in used]
 
 
-def _print_figures(figures: "Figures", network: str | None, left_out: "list[LeftOut]") -> None:
+def _print_figures(figures: "Figures", network: str | None, left_out: list[LeftOut]) -> None:
     engine = f"{figures.engine} engine" + (f" ({network})" if network else "")
     say(
         f"The {engine}, with {counted(figures.faces, 'photo')} of "

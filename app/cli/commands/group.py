@@ -75,7 +75,7 @@ def group(
             threads = settings.threads or usable_cores()
             analysed, unreadable = scan(pile.photos, cache, analyser, search, threads)
             for photo, _, message in unreadable:
-                say(f"{photo}: {message}", aside=True)
+                say(f"{photo}: {message}", stderr=True)
             if len(unreadable) == len(pile.photos):
                 raise Failure("no_usable_image", f"No photo in {folder} can be read.")
             rows, too_poor = sort_into_groups(cache, analyser.engine.views[0])
@@ -92,7 +92,7 @@ def group(
         "passed_over": pile.passed_over,
     }
     if pile.remark:
-        say(pile.remark, aside=True)
+        say(pile.remark, stderr=True)
     if as_json:
         say_json(summary)
     else:
@@ -133,7 +133,10 @@ def _refuse_if_edited(sheet: Path, cache: "FaceCache") -> None:
 
 
 def _save(rows: "list[Row]", out: Path, cache: "FaceCache") -> None:
-    """Replace the results. The sheet goes first and comes last, so it never has wrong pictures."""
+    """Replace the results.
+
+    groups.csv is deleted first and written last, so it never lies beside another run's pictures.
+    """
     from app.archive.groups import CONTACT_SHEET_NAME, as_csv, contact_sheets
 
     sheet = out / SHEET_NAME

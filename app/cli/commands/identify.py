@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
-from urllib.parse import quote
+from typing import Annotated, Any
 
 import typer
 
@@ -26,21 +25,8 @@ from app.cli.options import (
     Url,
 )
 from app.photos.face_table import FaceTable
-from app.photos.folders import DRAWN_SUFFIX, PHOTO_SUFFIXES, Pile, read_photo
+from app.photos.folders import DRAWN_SUFFIX, PHOTO_SUFFIXES, Pile
 from app.terminal import counted, progress, say, say_json
-from model.errors import ModelError
-
-if TYPE_CHECKING:
-    from app.cli.client.answers import Answers
-    from app.cli.client.remote import Remote
-
-
-class _Result(NamedTuple):
-    report: dict[str, Any]
-    """What --json says of a photo."""
-    positions: list[int]
-    """Where each of its faces was in the server's answer."""
-    drawing: bytes | None = None
 
 
 def identify(
@@ -102,12 +88,19 @@ def identify(
     """Say who is in each photo."""
     from app.cli.client.answers import Answers
     from app.cli.client.connection import connect
+    from app.cli.client.identifier import enrolled_label, identify_photo
     from app.cli.client.remote import PARALLEL_REQUESTS
     from app.parallel import in_parallel
 
-    search = {"face": face, "detect": detect, "min_face": min_face, "liveness": liveness}
-    search["any_angle"] = any_angle
-    options = {**search, "top": top, "false_match_rate": false_match_rate}
+    options = {
+        "face": face,
+        "detect": detect,
+        "min_face": min_face,
+        "any_angle": any_angle,
+        "liveness": liveness,
+        "top": top,
+        "false_match_rate": false_match_rate,
+    }
     reports: list[dict[str, Any]] = []
     with reporting_failure(as_json, {"photos": reports}), stopping_on_signals():
         if csv and csv.suffix.lower() in PHOTO_SUFFIXES:
@@ -118,13 +111,13 @@ def identify(
             progress("Identifying", len(photos), shown=len(photos) > 1) as bar,
             closing(FaceTable(csv)) if csv else nullcontext() as table,
         ):
-            wanted = {_enrolled_label(remote, label) for label in person or ()}
+            wanted = {enrolled_label(remote, label) for label in person or ()}
             answers = Answers(remote, options, sources)
             if fresh:
                 answers.forget()
             answers.resume([file for file, _ in photos])
             results = in_parallel(
-                lambda each: _identify(answers, wanted, *each), photos, PARALLEL_REQUESTS
+                lambda each: identify_photo(answers, wanted, *each), photos, PARALLEL_REQUESTS
             )
             for report, positions, drawing in bar.track(results):
                 if drawing:  # saved here, since `atomic_write` needs the main thread
@@ -142,12 +135,12 @@ def identify(
             if table:
                 table.finish()
             else:
-                answers.forget()
+                answers.forget()  # they hold names, and only --csv runs are often repeated
     if answers.reused:
-        say(f"Kept {counted(answers.reused, 'answer')} from an earlier run.", aside=True)
+        say(f"Kept {counted(answers.reused, 'answer')} from an earlier run.", stderr=True)
     labels = [each["label"] for report in reports for each in report.get("faces", ())]
     for label in sorted(wanted.difference(labels)):
-        say(f"No photo shows {label}.", aside=True)
+        say(f"No photo shows {label}.", stderr=True)
     if as_json:
         say_json({"photos": reports})
     elif csv:
@@ -168,7 +161,7 @@ def _photos(sources: list[Path]) -> list[tuple[Path, Path]]:
         else:
             found.append((source, Path(source.name)))
     if everything.remark:
-        say(everything.remark, aside=True)
+        say(everything.remark, stderr=True)
     if not found:
         raise Failure("no_photos", f"There are no photos in {', '.join(map(str, sources))}.")
     return found
@@ -181,7 +174,7 @@ def _with_copies(
     if not draw:
         yield from ((file, None) for file, _ in found)
         return
-    # Without regard to case, as on macOS and Windows.
+    # Paths are compared in lower case, since macOS and Windows ignore case.
     taken = {str(file.resolve()).lower() for file, _ in found}
     for file, name in found:
         stems = (name.stem if number == 1 else f"{name.stem}-{number}" for number in count(1))
@@ -191,45 +184,8 @@ def _with_copies(
         yield file, copy
 
 
-def _enrolled_label(remote: "Remote", label: str) -> str:
-    """Return a label as the server spells it, or as it is if the key may not look people up."""
-    from app.cli.client.remote import Refused
-
-    if not label.strip():
-        raise Failure("bad_label", "--person needs a label.")
-    try:
-        return str(remote.json("GET", f"/people/{quote(label, safe='')}")["label"])
-    except Refused as refusal:
-        if refusal.http_status == 403:
-            return label
-        if refusal.code == "person_not_found":
-            message = f"Nobody has the label {label}. `facecca people` lists the labels."
-            raise Failure(refusal.code, message) from None
-        raise
-
-
-def _identify(answers: "Answers", wanted: set[str], file: Path, copy: Path | None) -> _Result:
-    """Identify one photo, keep the faces that are wanted, and draw them if it is to have a copy."""
-    from app.cli.client.remote import Refused
-
-    try:
-        found = answers.about(file)["faces"]
-        positions = [n for n, face in enumerate(found) if not wanted or face["label"] in wanted]
-        faces = [found[position] for position in positions]
-        if copy and (faces or not wanted):
-            from app.photos.drawing import draw_faces
-
-            drawing = draw_faces(read_photo(file), faces)
-            return _Result({"photo": file, "faces": faces, "copy": copy}, positions, drawing)
-    except (ModelError, Refused) as error:
-        if isinstance(error, Refused) and not error.blames_photo:
-            raise
-        return _Result({"photo": file, "code": error.code, "message": str(error)}, [])
-    return _Result({"photo": file, "faces": faces}, positions)
-
-
 def _index(position: int, choice: str | None) -> int | None:
-    """A face's index in its photo, which the answer does not tell for --face center."""
+    """Return a face's index in its photo, or None for --face center, which does not tell it."""
     if choice == "center":
         return None
     return int(choice) if choice and choice.isdigit() else position
@@ -238,7 +194,7 @@ def _index(position: int, choice: str | None) -> int | None:
 def _print_answer(answer: dict[str, Any]) -> None:
     photo = answer["photo"]
     if "code" in answer:
-        say(f"{photo}: {answer['message']}", aside=True)
+        say(f"{photo}: {answer['message']}", stderr=True)
     elif not answer["faces"]:
         say(f"{photo}: no face")
     for face in answer.get("faces", ()):

@@ -22,7 +22,7 @@ def fetch(models: Models = None, network: NetworkOption = None) -> None:
         settings = load_settings(models=models, network=network)
         config = EngineConfig("deep", settings.models, settings.network, settings.provider)
         if config.terms:
-            say(config.terms, aside=True)
+            say(config.terms, stderr=True)
 
         def provide(download: Download) -> None:
             if not settings.offline:
@@ -34,4 +34,4 @@ def fetch(models: Models = None, network: NetworkOption = None) -> None:
         try:
             provide(MINIFASNET)
         except NetworkUnavailable as error:
-            say(f"Liveness checks will fail, but all else works. {error}", aside=True)
+            say(f"Liveness checks will fail, but all else works. {error}", stderr=True)

@@ -36,4 +36,4 @@ def people(
         )
         say(f"{person['faces']:5}  {person['label']}" + (f"  ({details})" if details else ""))
     faces = counted(sum(person["faces"] for person in found), "face")
-    say(f"{counted(len(found), 'person', 'people')}, {faces}.", aside=True)
+    say(f"{counted(len(found), 'person', 'people')}, {faces}.", stderr=True)

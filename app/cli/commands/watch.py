@@ -152,6 +152,6 @@ def _print(event: "Event", as_json: bool, stop: "Stop") -> None:
         else:
             say(event.as_sentence())
             sys.stdout.flush()
-    except BrokenPipeError:  # `| head`. The other outputs are still owed each visit's `left`.
+    except BrokenPipeError:  # as after `| head`. Stop in order, so that other outputs get `left`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         stop.requested = True

@@ -14,9 +14,9 @@ from app.cli.failure import Failure
 from app.cli.watch.frames import Frame, upright
 from app.cli.watch.outage import Outage
 
-SILENCE_SECONDS = 10  # with no picture, after which the camera counts as gone
-MAX_BUSY_SECONDS = 2  # of decoding without once waiting for the camera, which means falling behind
-SHORTEST_WAIT = 0.002  # a quicker read found its packet already there
+SILENCE_SECONDS = 10  # a camera that sends no picture for this long counts as gone
+MAX_BUSY_SECONDS = 2  # decoding this long without waiting for the camera means falling behind
+SHORTEST_WAIT = 0.002  # seconds; a quicker read did not have to wait for its packet
 
 
 @dataclass(frozen=True)

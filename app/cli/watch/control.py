@@ -1,4 +1,4 @@
-"""Stops on a signal, and runs chores at intervals."""
+"""Stops on a signal, and repeats tasks at intervals."""
 
 import signal
 import threading
@@ -35,13 +35,13 @@ class Stop:
 
 
 @contextmanager
-def every(seconds: float, chore: Callable[[], None]) -> Iterator[None]:
-    """Repeat a chore in another thread while the block runs."""
+def every(seconds: float, task: Callable[[], None]) -> Iterator[None]:
+    """Repeat a task in another thread while the block runs."""
     done = threading.Event()
 
     def repeat() -> None:
         while not done.wait(seconds):
-            chore()
+            task()
 
     thread = threading.Thread(target=repeat, daemon=True)
     thread.start()

@@ -1,9 +1,9 @@
-"""The events that `facecca watch` reports, and what an output does with them."""
+"""Defines the events that `facecca watch` reports, and how long they may wait for delivery."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-# An output that is away gets the events later, but no more or older ones than this.
+# While a webhook or broker cannot be reached, at most this many events wait, for this long.
 MAX_BACKLOG = 1000
 MAX_DELAY_SECONDS = 600
 CLOSING_SECONDS = 5  # how long an output that makes no progress may hold up the exit

@@ -122,7 +122,7 @@ class Publisher:
             notice(f"The broker refuses messages ({reason}). Check this user's rights to topics.")
 
     def _on_message(self, message: MQTTMessage) -> None:
-        # Home Assistant has started, or the will of an earlier connection has come late.
+        # Home Assistant has started, or an earlier connection's last will has marked us offline.
         wanted = b"online" if message.topic == BIRTH_TOPIC else b"offline"
         if message.payload == wanted and not message.retain:
             self._announce()

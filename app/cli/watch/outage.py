@@ -9,7 +9,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.5, 15.0
 
 def notice(message: str) -> None:
     """Print a remark on stderr with the time, since it may be read days later."""
-    say(f"{datetime.now():%Y-%m-%d %H:%M:%S} facecca: {message}", aside=True)
+    say(f"{datetime.now():%Y-%m-%d %H:%M:%S} facecca: {message}", stderr=True)
 
 
 class Outage:

@@ -53,7 +53,7 @@ def _sample(path: Path, fps: float, rotate: int) -> Generator[Frame, None, None]
 
 
 def _timed(container: InputContainer, stream: VideoStream) -> Iterator[tuple[float, av.VideoFrame]]:
-    """Yield each frame after its position in seconds."""
+    """Yield (position in seconds, frame) for each frame."""
     rate = float(stream.guessed_rate or DEFAULT_FPS)
     position, start = 0.0, None
     for number, frame in enumerate(_decoded(container, stream)):

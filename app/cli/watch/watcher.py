@@ -41,7 +41,7 @@ class Watcher:
         self._source, self._camera, self._outputs, self._stop = source, camera, outputs, stop
         self.refused_frames = 0
         self._unanswered: Frame | None = None
-        self._last_complaint: str | None = None
+        self._last_refusal: str | None = None
 
     def run(self, remote: Remote, options: dict[str, Any]) -> None:
         """Watch until a file ends or a stop is requested, reconnecting as often as it takes."""
@@ -62,7 +62,7 @@ class Watcher:
             except StreamLost as lost:
                 if self._source.live:
                     self._unanswered = None  # it will be stale
-                elif time.monotonic() > give_up:  # for a file, someone is waiting
+                elif time.monotonic() > give_up:  # a file's run must end, unlike a camera's
                     raise
                 if not self._stop.requested:
                     self._stop.sleep(outage.failed(lost.cause))
@@ -102,8 +102,8 @@ class Watcher:
             self._report(visits.event(reported))
 
     def _handle_refusal(self, code: str, message: str) -> None:
-        if code != self._last_complaint:
-            self._last_complaint = code
+        if code != self._last_refusal:
+            self._last_refusal = code
             notice(f"The server could not use a frame. {message}")
         if code == "busy" and not self._source.live:
             self._stop.sleep(FIRST_PAUSE)  # and then the same frame is sent again

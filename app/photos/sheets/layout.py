@@ -32,8 +32,12 @@ class SheetLayout(NamedTuple):
 def find_layout(
     readings: Mapping[str, list[SheetRow]], options: SheetOptions
 ) -> tuple[str, SheetLayout]:
-    """Choose among the readings of a sheet's first rows, one for each delimiter, and lay it out."""
-    candidates = [(key, row) for key, rows in readings.items() for row in _above_photos(rows)]
+    """Return a sheet's delimiter and layout. `readings` has its first rows for each delimiter.
+
+    Plain headings such as `path,label` win. Next comes a sheet of just photos and labels with no
+    heading, and last the row that looks most like a heading.
+    """
+    candidates = [(key, row) for key, rows in readings.items() for row in _possible_headings(rows)]
     if candidates:
         key, heading = max(candidates, key=lambda each: _heading_rank(each[1], options))
         if _has_plain_headings(heading):
@@ -61,8 +65,8 @@ def column_named(heading: SheetRow, name: str, option: str) -> int:
     return found[0]
 
 
-def _above_photos(rows: list[SheetRow]) -> list[SheetRow]:
-    """Return the rows that could be the heading."""
+def _possible_headings(rows: list[SheetRow]) -> list[SheetRow]:
+    """Return the rows that have several cells and stand above the first photo."""
     wide = (row for row in rows[:MAX_TITLE_ROWS] if sum(map(bool, row.cells)) > 1)
     return list(takewhile(lambda row: not any(map(names_a_photo, row.cells)), wide))
 

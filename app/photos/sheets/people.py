@@ -26,7 +26,7 @@ def metadata_by_label(entries: list[Entry]) -> dict[str, dict[str, str]]:
     }
 
 
-def other_id(stored: Mapping[str, object], listed: Mapping[str, str]) -> str | None:
+def id_conflict(stored: Mapping[str, object], listed: Mapping[str, str]) -> str | None:
     """Say how a sheet's ID differs from that of the enrolled person, if it does."""
     old, new = _ids(stored), _ids(listed)
     pairs = [(a, b) for a in old for b in new]
@@ -40,8 +40,8 @@ def other_id(stored: Mapping[str, object], listed: Mapping[str, str]) -> str | N
 
 def _refuse_namesakes(entries: list[Entry]) -> None:
     columns = {heading for entry in entries for heading in entry.cells}
-    telling = sorted(filter(headings.describes_person, columns), key=_ids_first)
-    for heading in telling:
+    identifying = sorted(filter(headings.describes_person, columns), key=_ids_first)
+    for heading in identifying:
         first: dict[str, Entry] = {}
         for entry in (entry for entry in entries if entry.cells.get(heading)):
             other = first.setdefault(caseless(entry.label), entry)
@@ -49,7 +49,7 @@ def _refuse_namesakes(entries: list[Entry]) -> None:
                 raise UnclearSheet(
                     f"{entry.label} seems to be two people: {heading} is {other.cells[heading]} in "
                     f"{other.place} and {entry.cells[heading]} in {entry.place}. "
-                    f"{_remedy(entries, telling)} "
+                    f"{_remedy(entries, identifying)} "
                     f'If they are one person, pass --ignore-column "{heading}".'
                 )
 

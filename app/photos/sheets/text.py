@@ -16,16 +16,17 @@ RESAVE_ADVICE = 'In a spreadsheet, save it as "CSV UTF-8" or as .xlsx.'
 def read_text(file: Path) -> str:
     data = file.read_bytes()
     try:
-        text = data.decode(json.detect_encoding(data))  # any of Unicode's encodings, and no other
+        # Excel's Unicode Text is UTF-16. The first bytes tell that from UTF-8.
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise UnclearSheet(f"It is not text in UTF-8 or UTF-16. {RESAVE_ADVICE}") from None
     if "\0" in text:
         raise UnclearSheet(f"It holds NUL characters, so it is not text. {RESAVE_ADVICE}")
-    return re.sub(r"\Asep=.(?=[\r\n])", "", text)  # a hint for Excel
+    return re.sub(r"\Asep=.(?=[\r\n])", "", text)  # Excel's optional first line
 
 
 def split_rows(text: str, delimiter: str, first: int | None = None) -> list[SheetRow]:
-    """Return the rows that are not empty, trimmed. Reading the `first` few allows bad quotes."""
+    """Return the rows that are not empty, trimmed. With `first`, tolerate bad quotes."""
     lines = io.StringIO(text, newline=None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=first is None)
     rows, line = [], 1

@@ -51,6 +51,7 @@ def test_each_face_has_a_row_and_a_person_filters_every_output(tmp_path, folder,
     assert len(list(drawn.iterdir())) == 11
     assert "Kept 13 answers" in done.stderr
 
+    assert "Nobody has the label .." in run("identify", folder, "--person", "..").stderr
     done = run("identify", folder, "--csv", table, "--person", "Bob")
     assert (done.returncode, len(rows_of(table))) == (1, 11)
     assert "Nobody has the label Bob" in done.stderr

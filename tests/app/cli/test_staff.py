@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from app.cli.client.journal import digest
+from app.cli.client.private_log import digest
 from tests.faces import encode, group, photo
 from tests.server import FACECCA, enrol, environment, identify
 
@@ -68,6 +68,13 @@ def test_what_was_erased_or_renamed_stays_so(sheet, save, run, labels, tenant, s
     assert labels() == {"Robert": 1, "Eve": 0, "Max": 1}
     assert run("enroll", sheet(ADA), "--include-erased").returncode == 0
     assert labels()["Ada"] == 1
+
+
+def test_delete_says_who_was_erased_before_the_server_went_away(sheet, run, proxy):
+    run("enroll", sheet(ADA, BOB))
+    url = proxy(lambda path, _: path.startswith("/people/Bob") and (502, {}, b""))
+    done = run("delete", "Ada", "Bob", "--json", url=url)
+    assert (done.returncode, done.json["erased"]) == (4, ["Ada"])
 
 
 def test_an_erased_person_does_not_come_back_under_their_id(sheet, run, labels):
