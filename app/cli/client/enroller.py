@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 from app.cli.client.history import History, PhotoToEnrol
@@ -17,7 +18,7 @@ from app.service.labels import valid_label
 from app.terminal import progress
 from model.errors import UnusablePhoto
 
-MAX_BATCH_PHOTOS = 50
+FIRST_BATCH_PHOTOS, MAX_BATCH_PHOTOS = 10, 50
 MAX_BATCH_BYTES = 8 << 20
 
 Batch = list[tuple[PhotoToEnrol, bytes]]
@@ -153,14 +154,19 @@ class Enroller:
 
 
 def _batches(photos: Iterable[tuple[PhotoToEnrol, bytes]]) -> Iterator[Batch]:
-    """Yield batches of bounded size. A request has one `face` option, and so has a batch."""
+    """Yield batches of bounded size. A request has one `face` option, and so has a batch.
+
+    The first few are small, or a short run would be one request and use one of the server's cores.
+    """
+    limits = chain([FIRST_BATCH_PHOTOS] * PARALLEL_REQUESTS, repeat(MAX_BATCH_PHOTOS))
     batch: Batch = []
+    limit = next(limits)
     for photo, image in photos:
         size = len(image) + sum(len(each) for _, each in batch)
-        full = len(batch) == MAX_BATCH_PHOTOS or size > MAX_BATCH_BYTES
+        full = len(batch) == limit or size > MAX_BATCH_BYTES
         if batch and (full or photo.face != batch[0][0].face):
             yield batch
-            batch = []
+            batch, limit = [], next(limits)
         batch.append((photo, image))
     if batch:
         yield batch

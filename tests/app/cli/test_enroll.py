@@ -5,7 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from app.cli.client.enroller import MAX_BATCH_BYTES, MAX_BATCH_PHOTOS
+from app.cli.client.enroller import MAX_BATCH_BYTES, _batches
+from app.cli.client.history import PhotoToEnrol
 from app.photos.folders import people_in
 from tests.faces import encode, group, orl, photo
 from tests.server import FACECCA, environment
@@ -66,14 +67,14 @@ def test_a_label_that_clashes_costs_only_its_own_photo(save, run, labels):
 
 
 def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, proxy, tenant):
-    for number in range(MAX_BATCH_PHOTOS + 5):
+    for number in range(25):
         crop = orl(number // 10 + 1, number % 10 + 1)
         save(f"in/P{number // 10} #?%/{number % 10}.jpg", encode(crop))
     sent, broken = [], True
 
     def meddle(path, body):
         if path.startswith("/enroll"):
-            if broken and b"P5 #" in body:
+            if broken and b"P2 #" in body:
                 return 502, {}, b"<html>"
             sent.append(body.count(b'name="images"'))
         return None
@@ -84,7 +85,7 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
         sent.clear()
         return run("enroll", tmp_path / "in", "--no-detect", *options, url=url).returncode, sent
 
-    assert enroll() == (4, [MAX_BATCH_PHOTOS])
+    assert enroll() == (4, [10, 10])
     broken = False
     assert enroll() == (0, [5])
     assert enroll() == (0, [])
@@ -93,9 +94,14 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
     save("in/P1 #?%/0.jpg", encode(orl(2, 1), quality=80))
     assert enroll() == (3, [1])
     assert enroll("--include-erased") == (0, [10])
-    assert sum(labels().values()) == MAX_BATCH_PHOTOS + 5
+    assert sum(labels().values()) == 25
     (journal,) = tmp_path.glob("state/facecca/enrolled/*")
     assert "P0" not in journal.read_text()
+
+
+def test_the_first_batches_are_small_so_that_a_short_run_uses_several_cores():
+    photos = [(PhotoToEnrol("Ada", "1.jpg", "", bytes), b"x")] * 145
+    assert list(map(len, _batches(photos))) == [10, 10, 10, 10, 50, 50, 5]
 
 
 def test_batches_are_bounded_in_bytes_and_fit_a_proxys_limit(tmp_path, save, run, labels, proxy):
