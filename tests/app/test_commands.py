@@ -90,7 +90,7 @@ def test_a_change_of_engine_shows_progress_and_keeps_everyone(serve):
 def test_what_stops_a_start_is_told_in_one_line(server, tmp_path):
     def start(**settings):
         usual = {"data": tmp_path / "data", "port": 0, "engine": "paper"}
-        return complaint(facecca("serve", **usual | settings))
+        return complaint(facecca("serve", forked=True, **usual | settings))
 
     assert "Another facecca process" in start(data=server.data)
     assert f"port {server.port}" in start(port=server.port)
@@ -105,14 +105,14 @@ def test_a_damaged_person_stops_the_start_until_check_sets_it_aside(serve):
     server = serve()
     server.enrol(["Ada", "Grace"], ADA, encode(photo(5, 1)))
     server.stop()
-    assert facecca("check", data=server.data).stdout == "Nothing is damaged.\n"
+    assert facecca("check", data=server.data, forked=True).stdout == "Nothing is damaged.\n"
     victim = min(server.data.glob("galleries/default/people/*.npz"))
     victim.write_bytes(victim.read_bytes()[:500])
 
-    assert victim.name in complaint(facecca("serve", **server.settings))
-    found = facecca("check", data=server.data)
+    assert victim.name in complaint(facecca("serve", forked=True, **server.settings))
+    found = facecca("check", data=server.data, forked=True)
     assert (found.returncode, victim.name in found.stdout, victim.exists()) == (1, True, True)
-    assert facecca("check", "--set-aside", data=server.data).returncode == 0
+    assert facecca("check", "--set-aside", data=server.data, forked=True).returncode == 0
     assert server.start().http.get("/people").json()["total"] == 1
 
 
