@@ -66,6 +66,8 @@ def stopping_on_signals() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
+        # The exit waits for work under way. A second Ctrl-C then ends it, with no traceback.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         raise Failure(
             "interrupted", "Stopped. Run the command again to carry on.", status
         ) from None

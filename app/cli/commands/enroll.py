@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.failure import ExitStatus, reporting_failure
+from app.cli.failure import ExitStatus, reporting_failure, stopping_on_signals
 from app.cli.options import (
     AnyAngle,
     Create,
@@ -103,7 +103,7 @@ def enroll(
     options = SheetOptions(label_column, photo_column, ignore_column or (), worksheet)
     search = {"face": face, "detect": detect, "min_face": min_face}
     search |= {"any_angle": any_angle, "liveness": liveness}
-    with reporting_failure(as_json):
+    with reporting_failure(as_json), stopping_on_signals():
         listing = read_sources(sources, label, options)
         with connect(url, key, data, gallery, create and not dry_run) as remote:
             enroller = Enroller(remote, search, dry=dry_run, create=create)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import typer
 
-from app.cli.failure import ExitStatus, Failure, reporting_failure
+from app.cli.failure import ExitStatus, Failure, reporting_failure, stopping_on_signals
 from app.cli.options import (
     Create,
     Data,
@@ -63,6 +63,7 @@ def import_compreface(
 
     with (
         reporting_failure(as_json),
+        stopping_on_signals(),
         closing(Remote(address(source), compreface_key)) as compreface,
     ):
         subjects, examples = _listing(compreface)

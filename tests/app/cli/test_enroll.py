@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -97,6 +98,18 @@ def test_a_second_run_sends_only_what_is_missing(tmp_path, save, run, labels, pr
     assert sum(labels().values()) == 25
     (journal,) = tmp_path.glob("state/facecca/enrolled/*")
     assert "P0" not in journal.read_text()
+
+
+def test_a_stopped_run_says_how_to_carry_on(save, server, gallery, proxy):
+    def meddle(path, _):
+        if path.startswith("/enroll"):
+            process.terminate()
+
+    command = [FACECCA, "enroll", save("1.jpg", 1, 1), "--label", "Ada", "--gallery", gallery]
+    env = environment(url=proxy(meddle), key=server.key)
+    with subprocess.Popen([*command, "--json"], env=env, stdout=subprocess.PIPE) as process:
+        answer = json.loads(process.communicate(timeout=60)[0])
+    assert (process.returncode, answer["code"]) == (143, "interrupted")
 
 
 def test_the_first_batches_are_small_so_that_a_short_run_uses_several_cores():
