@@ -27,7 +27,7 @@ from benchmarks.scenes import crowd, encoded, grow, scene
 from model.networks.names import DEFAULT_NETWORK
 from model.options import EngineName
 
-REPEATS = 3
+REPEATS, QUICK_MS = 3, 1000
 PEOPLE, FACES, FRAMES, PHOTOS = 200, 3, 20, 50  # the usual sizes
 PHOTO_SIZE = 1280, 960
 
@@ -39,7 +39,10 @@ class Timing(NamedTuple):
 
 
 def median_ms(work: Callable[..., object], *arguments: object, **options: object) -> float:
-    return median(milliseconds(work, *arguments, **options) for _ in range(REPEATS))
+    """Quick work is repeated, since one pause of the machine would show in it."""
+    timed = partial(milliseconds, work, *arguments, **options)
+    first = timed()
+    return first if first > QUICK_MS else median([first, *(timed() for _ in range(REPEATS - 1))])
 
 
 def on_a_photo(server: BenchmarkServer, portrait: Path, scale: int) -> Iterator[Timing]:
