@@ -35,7 +35,9 @@ class Source(Protocol):
 
 def upright(frame: av.VideoFrame, pixel_aspect: Fraction | None, rotate: int) -> Image.Image:
     """Turn a frame as its own tag says, and then by `rotate` degrees clockwise."""
-    return Image.fromarray(upright_pixels(frame, pixel_aspect)).rotate(-rotate, expand=True)
+    picture = Image.fromarray(upright_pixels(frame, pixel_aspect))
+    # Pillow copies a picture even to turn it by 0 degrees.
+    return picture.rotate(-rotate, expand=True) if rotate else picture
 
 
 def jpeg(picture: Image.Image) -> bytes:

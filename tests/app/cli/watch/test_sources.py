@@ -9,6 +9,7 @@ from PIL import Image
 
 from app.cli.failure import Failure
 from app.cli.watch import camera
+from app.cli.watch.frames import upright
 from app.cli.watch.source import open_source
 from tests.camera_rig import PASSWORD, http_server, scene, until, write_clip
 from tests.faces import encode
@@ -62,6 +63,14 @@ def test_frames_are_turned_by_their_tag_and_then_clockwise_as_asked(tmp_path):
         stream.set_display_rotation(90)
         output.mux(stream.encode(av.VideoFrame.from_image(marked)) + stream.encode())
     assert frames_of(tagged)[0].picture.size == (360, 480)
+
+
+def test_a_frame_that_is_not_turned_is_copied_only_into_its_picture():
+    frame = av.VideoFrame.from_image(scene())
+    before = Image.core.get_stats()["new_count"]
+    picture = upright(frame, None, rotate=0)
+    assert Image.core.get_stats()["new_count"] - before == 1
+    assert picture.tobytes() == frame.to_image().tobytes()
 
 
 def test_what_is_no_source_is_refused(tmp_path):
