@@ -32,8 +32,9 @@ def parse_address(text: str, what: str, schemes: Collection[str]) -> httpx.URL:
             # Encoding the name fails as looking it up would, on an empty or overlong part.
             if url.raw_host.decode().encode("idna") and 0 < (url.port or 1) < 2**16:
                 return url
-    form = f"{'|'.join(schemes)}://[user:password@]host[:port]"
-    raise Failure("bad_url", f"The {what}'s address must start like {form}.")
+    starts = " or ".join(f"{scheme}://" for scheme in schemes)
+    form = f"{starts}, and then [user:password@]host[:port]"
+    raise Failure("bad_url", f"The {what}'s address must start with {form}.")
 
 
 def _encoded(text: str) -> str:

@@ -19,6 +19,11 @@ def test_a_password_may_be_pasted_or_percent_encoded(typed, meant):
     assert url.raw_path == b"/live?channel=1"
 
 
+def test_a_refusal_lists_the_schemes_that_would_do():
+    with pytest.raises(Failure, match="must start with rtsp:// or https://, and then"):
+        parse("ftp://camera/")
+
+
 def test_an_at_sign_after_the_host_does_not_end_a_login():
     assert parse("rtsp://camera:554/v?password=p@s#s").params["password"] == "p@s#s"
     assert parse("rtsp://camera:554/user=a&password=p@ss").host == "camera"
