@@ -13,12 +13,13 @@ from model.errors import ModelError
 from storage.errors import StorageError
 
 EXTRA_OF_PACKAGE = {"psycopg": "postgres", "matplotlib": "plots"}
-# For these error codes, the service's own advice names a query parameter instead of an option.
+# For these error codes, the service's own advice suits a caller of the API, not of a command.
 ADVICE = {
     "no_face": "Use a photo of a face or, for one that is cropped to the face, pass --no-detect.",
     "multiple_faces": (
         "Choose one with --face largest, --face center or --face <index>, 0 being the largest."
     ),
+    "gallery_not_found": "Check the name. `enroll` and `restore` make a new one with --create.",
     "gallery_not_empty": (
         "Restore into an empty one, or pass --replace to drop them and bring back anyone erased "
         "since."

@@ -128,10 +128,13 @@ def load_settings(**options: Any) -> "Settings":
 
     from app.settings import Settings
 
+    given = {name: value for name, value in options.items() if value is not None}
     try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
+        return Settings(**given)
     except ValidationError as error:
         problem = error.errors()[0]  # its own text would quote the value, which may be a key
         why = problem["msg"].removeprefix("Value error, ")
-        message = f"The setting FACECCA_{str(problem['loc'][0]).upper()} is wrong. {why}."
-        raise Failure("bad_setting", message) from None
+        name = str(problem["loc"][0])
+        option, variable = f"--{name.replace('_', '-')}", f"FACECCA_{name.upper()}"
+        source = f"option {option}" if name in given else f"setting {variable}"
+        raise Failure("bad_setting", f"The {source} is wrong. {why}.") from None

@@ -101,6 +101,12 @@ def test_what_stops_a_start_is_told_in_one_line(server, tmp_path):
     assert "two words" not in start(api_key="two words")
 
 
+def test_a_wrong_value_is_blamed_on_the_option_or_the_variable_that_gave_it():
+    fetch = "models", "fetch"
+    assert "option --network is" in complaint(facecca(*fetch, "--network", "none", forked=True))
+    assert "setting FACECCA_NETWORK is" in complaint(facecca(*fetch, network="none", forked=True))
+
+
 def test_a_damaged_person_stops_the_start_until_check_sets_it_aside(serve):
     server = serve()
     server.enrol(["Ada", "Grace"], ADA, encode(photo(5, 1)))

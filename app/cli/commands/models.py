@@ -27,7 +27,13 @@ def fetch(models: Models = None, network: NetworkOption = None) -> None:
         def provide(download: Download) -> None:
             if not settings.offline:
                 fetch_networks(settings.models, [download], progress=sys.stderr.isatty())
-            print(checked(settings.models, download))
+            try:
+                print(checked(settings.models, download))
+            except NetworkUnavailable as error:
+                if not settings.offline:
+                    raise
+                # The error's own advice is to run this very command.
+                raise NetworkUnavailable(f"{error} First unset FACECCA_OFFLINE.") from None
 
         for download in config.downloads:
             provide(download)

@@ -39,7 +39,8 @@ def test_a_backup_is_private_and_restores_only_where_nothing_is_lost(
 def test_a_gallery_is_made_only_on_request(tmp_path, server, gallery, run):
     run("backup", tmp_path / "empty.zip")
     command = "restore", tmp_path / "empty.zip", "--gallery", f"{gallery}-new"
-    assert facecca(*command, url=server.url, key=server.key).returncode == 1
+    refused = facecca(*command, url=server.url, key=server.key)
+    assert (refused.returncode, "with --create" in refused.stderr) == (1, True)
     assert facecca(*command, "--create", url=server.url, key=server.key).returncode == 0
     assert server.http.delete(f"/galleries/{gallery}-new").status_code == 204
 

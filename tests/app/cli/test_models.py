@@ -20,6 +20,11 @@ def test_fetching_buffalo_s_tells_its_terms(tmp_path):
     assert "non-commercial" in done.stderr
 
 
+def test_a_fetch_that_may_not_download_says_which_setting_forbids_it(tmp_path):
+    done = facecca("models", "fetch", models=tmp_path, offline=1, forked=True)
+    assert (done.returncode, "unset FACECCA_OFFLINE" in done.stderr) == (1, True)
+
+
 def test_only_the_default_network_is_fetched_unasked():
     done = facecca("models", "fetch", models=models(), forked=True)
     detector, embedder, liveness = done.stdout.splitlines()
