@@ -18,11 +18,15 @@ from model.errors import CutShort
 from model.face import Face
 from model.imaging.crop import DecodedCrop
 from model.imaging.picture import Picture
-from model.options import DEFAULT_MIN_FACE, DetectOptions, PictureLimits
+from model.options import (
+    DEFAULT_LIMITS,
+    DEFAULT_MIN_FACE,
+    DEFAULT_OPTIONS,
+    DetectOptions,
+    PictureLimits,
+)
 from model.timing import stage
 from model.views.quality import NOT_A_FACE, is_cut_off
-
-DEFAULT_OPTIONS, DEFAULT_LIMITS = DetectOptions(), PictureLimits()
 
 Describer = Callable[[Detection], Face]
 

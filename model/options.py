@@ -44,6 +44,9 @@ class PictureLimits:
     decoding_bytes: int | None = None
 
 
+DEFAULT_OPTIONS, DEFAULT_LIMITS = DetectOptions(), PictureLimits()
+
+
 def parse_face_choice(text: str | None) -> FaceChoice | None:
     """Read an option that matches FACE_CHOICE_PATTERN."""
     return int(text) if text and text.isdigit() else text  # type: ignore[return-value]

@@ -63,7 +63,7 @@ def confirmed(
     """Yields each detection with exact landmarks, unless a closer look shows no face."""
     for detection in rough:
         matrix = _to_crop(detection.landmarks)
-        landmarks = detector.refine(picture.warped(matrix, CROP_SIDE))
+        landmarks = detector.refine(picture.warped(matrix, (CROP_SIDE, CROP_SIDE)))
         if landmarks is not None:
             yield Detection(detection.corners, moved_back(landmarks, matrix), detection.confidence)
         elif detection.confidence >= SURE_CONFIDENCE:  # such as a face that an edge cuts into
@@ -89,7 +89,7 @@ def cut_out(picture: Picture, landmarks: Array) -> DecodedCrop:
     """The face upright, at the aligned scale, with a margin."""
     matrix = _to_crop(landmarks)
     placed = moved(landmarks, matrix).astype(np.float32)
-    return DecodedCrop(picture.warped(matrix, CROP_SIDE), placed, whole=False)
+    return DecodedCrop(picture.warped(matrix, (CROP_SIDE, CROP_SIDE)), placed, whole=False)
 
 
 def take_whole(picture: Picture, landmarks: Array) -> DecodedCrop:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from model.detection.detector import Detection, Detector
-from model.imaging.alignment import moved
+from model.imaging.alignment import corners_of, moved
 from model.imaging.picture import Picture
 
 MAX_TILE_SIDE = 1440
@@ -21,14 +21,14 @@ def find_in_tiles(
 ) -> list[Detection]:
     """Find the faces that stand upright once the picture is turned anticlockwise by that angle."""
     matrix = cv2.getRotationMatrix2D((0, 0), degrees, scale)
-    corners = moved(np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * picture.size, matrix)
+    corners = moved(corners_of(picture.size), matrix)
     matrix[:, 2] = -corners.min(axis=0)
     width, height = np.ceil(np.ptp(corners, axis=0)).astype(int).tolist()
     is_tiled = max(width, height) > MAX_TILE_SIDE
     found = []
     for (left, across), (top, down) in product(_spans(width), _spans(height)):
         tile = matrix - [[0, 0, left], [0, 0, top]]
-        seen = detector.find(picture.warped(tile, across, down))
+        seen = detector.find(picture.warped(tile, (across, down)))
         found += [e.moved_back(tile) for e in seen if not is_tiled or e.longer_side <= OVERLAP]
     if is_tiled:
         found += find_in_tiles(detector, picture, scale / COARSER, degrees)

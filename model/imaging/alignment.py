@@ -43,6 +43,11 @@ def moved_back(points: Array, matrix: Array) -> Array:
     return result
 
 
+def corners_of(size: tuple[int, int]) -> Array:
+    """The (4, 2) corners of a picture of this width and height."""
+    return np.multiply([(0, 0), (1, 0), (0, 1), (1, 1)], size)
+
+
 def align(pixels: Pixels, landmarks: Array) -> Pixels:
     """The aligned face, SIDE × SIDE."""
     return cv2.warpAffine(pixels, similarity(landmarks, TEMPLATE), (SIDE, SIDE))

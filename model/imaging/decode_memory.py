@@ -1,7 +1,7 @@
 """How much memory an image will take to decode, estimated from its header alone.
 
 The figures are bytes for each pixel. They were measured on these decoders and rounded up, and
-tests/model/test_decode_memory.py checks that they still hold.
+tests/model/imaging/test_decode_memory.py checks that they still hold.
 """
 
 import math
@@ -14,7 +14,9 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import MAX_TEXT_CHUNK
 from PIL.TiffImagePlugin import TiffImageFile
 
-from model.imaging.decode import Size, finest_draft, orientation_of, shrink_factor, strip_rows
+from model.imaging.decode import strip_rows
+from model.imaging.orientation import orientation_of
+from model.imaging.scaling import Size, draft_size, max_draft_scale, shrink_factor
 
 Tag = ExifTags.Base
 
@@ -25,6 +27,7 @@ SAMPLES = {420: 1.5, 422: 2, 444: 3}  # for each pixel, by chroma subsampling
 # Two boxes of the container that HEIC and AVIF share: a coded image's size, and AV1's format.
 CODED_SIZE = re.compile(rb"\0\0\0\x14ispe\0{4}(.{8})", re.DOTALL)
 AV1_FORMAT = re.compile(rb"\0\0.av1C\x81.(.)", re.DOTALL)
+AV1_HIGH_BIT_DEPTH, AV1_HALF_WIDTH, AV1_HALF_HEIGHT = 0x40, 0x08, 0x04  # the last two, of chroma
 
 
 def decoding_memory(image: ImageFile, data: bytes, longest: int) -> int:
@@ -39,7 +42,7 @@ def decoding_memory(image: ImageFile, data: bytes, longest: int) -> int:
     elif image.format == "AVIF":
         peak = _avif(image, data) + 2 * len(data) + result
     elif image.format == "WEBP":
-        peak = _webp(image, data) * pixels + 2 * len(data)
+        peak = _webp_bytes_per_pixel(image, data) * pixels + 2 * len(data)
     elif image.format == "PNG":
         # An animation also keeps what will replace its first frame. Metadata is read whole.
         copies = 3 if image.info.get("disposal") else 1
@@ -69,7 +72,7 @@ def _result(size: Size, longest: int) -> int:
 
 def _jpeg(image: JpegImageFile, data: bytes, longest: int) -> float:
     """It is decoded at a reduced size, but one with several scans keeps all its coefficients."""
-    wanted = [max(1, int(side * finest_draft(image.size, longest))) for side in image.size]
+    wanted = draft_size(image.size, max_draft_scale(image.size, longest))
     most = min(image.width // wanted[0], image.height // wanted[1])
     reduction = max(step for step in (1, 2, 4, 8) if step <= most)
     size = math.ceil(image.width / reduction), math.ceil(image.height / reduction)
@@ -123,7 +126,7 @@ def _tiff(image: TiffImageFile, data: bytes) -> float:
     return whole + max(turned, depth * block + len(data))
 
 
-def _webp(image: Image.Image, data: bytes) -> float:
+def _webp_bytes_per_pixel(image: Image.Image, data: bytes) -> float:
     if getattr(image, "is_animated", False):
         return 20
     lossless = data[12:16] == b"VP8L" or (data[12:16] == b"VP8X" and b"VP8L" in data)
@@ -159,8 +162,8 @@ def _avif(image: Image.Image, data: bytes) -> float:
     """AV1's planes stay in memory, beside the RGB that they become and Pillow's copy of that."""
     alpha, planes = image.has_transparency_data, []
     for (flags,) in AV1_FORMAT.findall(data):
-        sample_bytes = 2 if flags & 0x40 else 1
-        chroma = 420 if flags & 0x04 else 422 if flags & 0x08 else 444
+        sample_bytes = 2 if flags & AV1_HIGH_BIT_DEPTH else 1
+        chroma = 420 if flags & AV1_HALF_HEIGHT else 422 if flags & AV1_HALF_WIDTH else 444
         planes.append(sample_bytes * (SAMPLES[chroma] + alpha))
     depth = 2 * max(planes, default=8) + 3 + alpha + 4
     return depth * _coded_pixels(image, data)

@@ -1,171 +1,107 @@
 """Reads any ordinary image format as upright RGB pixels, decoded no larger than needed."""
 
-import io
 import math
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-import pillow_heif
-from PIL import Image, UnidentifiedImageError
-from PIL.ImageFile import ImageFile
 
 from model.arrays import Array, Pixels
 from model.box import Box
-from model.errors import BadImage, CutShort, ImageTooLarge
-from model.imaging.alignment import moved_back
-from model.imaging.cut_jpeg import mended
-from model.imaging.decode import (
-    LONGEST_KEPT,
-    SIDEWAYS,
-    UNREADABLE,
-    decode,
-    draft_jpeg,
-    finest_draft,
-    longest_kept,
-    orientation_of,
-    resize,
-    scaled,
-)
-from model.imaging.decode_memory import decoding_memory
-from model.options import PictureLimits
+from model.imaging.alignment import corners_of, moved_back
+from model.imaging.decode import decode
+from model.imaging.formats import JPEG_FORMATS, open_image
+from model.imaging.header import side_within_limits
+from model.imaging.lazy_jpeg import LazyJpeg
+from model.imaging.orientation import orientation_of, upright_size
+from model.imaging.scaling import Size, resize, scaled, size_of
+from model.options import DEFAULT_LIMITS, PictureLimits
 
-# Named one by one, so that EPS never starts Ghostscript. JPEG covers MPO, and PPM covers PGM.
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "PPM")
-JPEG_FORMATS = ("JPEG", "MPO")
+# A warp may enlarge by the inverse of this. That costs no accuracy, and often saves decoding a
+# JPEG for a second time.
+MIN_DECODED_SHARE = 0.7
+MIN_WARP_SCALE = 0.7  # a warp that shrank more would alias, so the pixels are resized first
 PIXELS_PER_SAMPLE = 4  # how finely `sampled` decodes, since a coarse decoding smooths a JPEG
 
 
-@dataclass(frozen=True)
-class Header:
-    """What an image will cost to decode."""
+class Decoded(NamedTuple):
+    """An image that is decoded once and for all. A `LazyJpeg` is the other source of pixels."""
 
-    pixels: int
-    memory: int
-    """An upper estimate of the peak, in bytes."""
-    is_baseline_jpeg: bool
+    pixels: Pixels
+    size: Size
+    """That of the original, which is larger than `pixels` if it is huge."""
+    missing: None = None
 
-
-def read_header(data: bytes, min_face: int | None = None, max_memory: int | None = None) -> Header:
-    """Decodes no pixels. Raises BadImage."""
-    with _opened(data) as image:
-        baseline = image.format in JPEG_FORMATS and not image.info.get("progressive")
-        memory = decoding_memory(image, data, _affordable_side(image, data, min_face, max_memory))
-        return Header(image.width * image.height, memory, baseline)
-
-
-def _affordable_side(
-    image: ImageFile, data: bytes, min_face: int | None, max_memory: int | None
-) -> int:
-    """The longest side to keep: what `min_face` needs, or the usual one if memory is short."""
-    wanted = longest_kept(image.size, min_face)
-    if wanted > LONGEST_KEPT and max_memory and decoding_memory(image, data, wanted) > max_memory:
-        return LONGEST_KEPT
-    return wanted
+    def at_least(self, scale: float) -> Pixels:
+        return self.pixels
 
 
 class Picture:
-    """One uploaded image. All coordinates are pixels of the upright original."""
-
-    missing: Box | None = None
-    """The part that a JPEG without its end lacks. It is known once any pixels have been read."""
-    _longest = LONGEST_KEPT
+    """One photo or frame. All coordinates are pixels of the upright original."""
 
     def __init__(
-        self, data: bytes, limits: PictureLimits | None = None, min_face: int | None = None
+        self,
+        image: bytes | Pixels,
+        limits: PictureLimits = DEFAULT_LIMITS,
+        min_face: int | None = None,
     ) -> None:
-        """An image that is past the limits is refused before it is decoded.
+        """`image` is a file, or upright RGB pixels such as a video's frame, which are used as is.
 
-        A huge one is kept at a reduced size, unless a small `min_face` needs its detail.
+        A file that is past the limits is refused before it is decoded. A huge one is kept at a
+        reduced size, unless a small `min_face` needs its detail.
         """
-        limits = limits or PictureLimits()
-        max_pixels, max_memory = limits.megapixels * 1_000_000, limits.decoding_bytes
-        self._data = data
-        self._decoded: Pixels | None = None
-        with _opened(data) as image:
-            width, height = image.size
-            if width * height > max_pixels:
-                raise ImageTooLarge(
-                    f"The image has {width}×{height} pixels and the limit is "
-                    f"{limits.megapixels} megapixels. Send a smaller copy."
-                )
-            self._longest = longest = _affordable_side(image, data, min_face, max_memory)
-            if max_memory and (memory := decoding_memory(image, data, longest)) > max_memory:
-                raise ImageTooLarge(
-                    f"This {image.format} of {width}×{height} pixels needs "
-                    f"{math.ceil(memory / 2**20)} MB to decode and the limit is "
-                    f"{max_memory // 2**20} MB. Send a smaller copy, or a baseline JPEG."
-                )
-            self._can_draft = image.format in JPEG_FORMATS
-            if not self._can_draft:  # only decoding tells how the other formats are turned
-                self._decoded, (width, height) = decode(image, data, longest)
-            elif orientation_of(image) in SIDEWAYS:
-                width, height = height, width
-        self.size = width, height
+        self._source: Decoded | LazyJpeg
+        if isinstance(image, np.ndarray):
+            self._source = Decoded(image, size_of(image))
+        else:
+            self._source = _read(image, limits, min_face)
+        self.size = self._source.size
 
-    @classmethod
-    def of_pixels(cls, pixels: Pixels) -> "Picture":
-        """A picture that is decoded already, such as a video's frame: upright RGB."""
-        picture = cls.__new__(cls)
-        picture._data, picture._decoded, picture._can_draft = b"", pixels, False
-        picture.size = pixels.shape[1], pixels.shape[0]
-        return picture
+    @property
+    def missing(self) -> Box | None:
+        """The part that a JPEG without its end lacks. It is known once any pixels were read."""
+        return self._source.missing
 
     def resized(self, scale: float) -> Pixels:
         """The whole picture, with its sides multiplied by `scale`. Do not write to it."""
-        return resize(self._at_least(scale), scaled(self.size, scale))
+        return resize(self._source.at_least(scale), scaled(self.size, scale))
 
-    def warped(self, matrix: Array, side: int, other_side: int | None = None) -> Pixels:
-        """The square, or rectangle, that a 2×3 similarity cuts out. Beyond the edges is black."""
-        size = side, other_side or side
-        scale = math.hypot(matrix[0, 0], matrix[0, 1])
-        # Slight enlarging costs no accuracy, and often saves decoding a JPEG for a second time.
-        pixels = self._at_least(scale * 0.7)
-        height, width = pixels.shape[:2]
+    def warped(self, matrix: Array, size: Size) -> Pixels:
+        """The rectangle of that size that a 2×3 similarity cuts out. Beyond the edges is black."""
+        pixels = self._source.at_least(_scale_of(matrix) * MIN_DECODED_SHARE)
+        width, height = size_of(pixels)
         matrix = matrix @ _zoom(self.size[0] / width, self.size[1] / height)
 
-        if (shrink := math.hypot(matrix[0, 0], matrix[0, 1])) < 0.7:  # the warp alone would alias
-            corners = moved_back(np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size, matrix)
+        if (shrink := _scale_of(matrix)) < MIN_WARP_SCALE:
+            corners = moved_back(corners_of(size), matrix)
             left, top = (corners.min(axis=0) - 2).clip(0, (width - 1, height - 1)).astype(int)
             right, bottom = (corners.max(axis=0) + 3).clip((left + 1, top + 1)).astype(int)
             region = pixels[top:bottom, left:right]
-            pixels = resize(region, scaled(region.shape[1::-1], shrink))
+            pixels = resize(region, scaled(size_of(region), shrink))
             steps = region.shape[1] / pixels.shape[1], region.shape[0] / pixels.shape[0]
             matrix = matrix @ _zoom(*steps, left, top)
         return cv2.warpAffine(pixels, matrix, size)
 
     def sampled(self, corner: Array, side: float, samples: int) -> Pixels:
         """A square inside the picture, shrunk with no smoothing, so that it keeps its grain."""
-        pixels = self._at_least(PIXELS_PER_SAMPLE * samples / side)
+        pixels = self._source.at_least(PIXELS_PER_SAMPLE * samples / side)
         scale = pixels.shape[1] / self.size[0]
         left, top = (corner * scale).astype(int)
         length = math.ceil(side * scale)
         return cv2.resize(pixels[top : top + length, left : left + length], (samples, samples))
 
-    def _at_least(self, scale: float) -> Pixels:
-        """A decoding at that scale or finer, as far as one is ever kept."""
-        wanted = min(scale, finest_draft(self.size, self._longest))
-        if self._decoded is None or (
-            self._can_draft and self._decoded.shape[1] < int(self.size[0] * wanted)
-        ):
-            self._decoded = None  # free the coarser decoding first
-            try:
-                self._decoded = self._draft(wanted)
-            except BadImage:
-                with _opened(self._data):
-                    self._data, self.missing = mended(self._data)
-            if self._decoded is None:
-                self._decoded = self._draft(wanted)
-        return self._decoded
 
-    def _draft(self, scale: float) -> Pixels:
-        with _opened(self._data) as image:
-            draft_jpeg(image, scale)
-            return decode(image, self._data, self._longest)[0]
+def _read(data: bytes, limits: PictureLimits, min_face: int | None) -> Decoded | LazyJpeg:
+    with open_image(data) as image:
+        longest = side_within_limits(image, data, limits, min_face)
+        if image.format in JPEG_FORMATS:
+            return LazyJpeg(data, upright_size(image.size, orientation_of(image)), longest)
+        # The other formats are decoded now, because only that tells how they are turned.
+        return Decoded(*decode(image, data, longest))
+
+
+def _scale_of(similarity: Array) -> float:
+    return math.hypot(similarity[0, 0], similarity[0, 1])
 
 
 def _zoom(across: float, down: float, left: float = 0, top: float = 0) -> Array:
@@ -173,25 +109,3 @@ def _zoom(across: float, down: float, left: float = 0, top: float = 0) -> Array:
     return np.array(
         [[across, 0, left + (across - 1) / 2], [0, down, top + (down - 1) / 2], [0, 0, 1]]
     )
-
-
-@cache
-def _set_up_decoders() -> None:
-    pillow_heif.register_heif_opener(thumbnails=False)
-    Image.MAX_IMAGE_PIXELS = None  # Picture has its own limit, with a better message
-    warnings.filterwarnings("ignore", module=r"PIL\.")  # odd metadata is no news to the operator
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_FATAL)  # nor is a damaged WebP
-
-
-@contextmanager
-def _opened(data: bytes) -> Iterator[ImageFile]:
-    _set_up_decoders()
-    try:
-        yield Image.open(io.BytesIO(data), formats=FORMATS)
-    except UnidentifiedImageError:
-        raise BadImage(
-            "The file is not an image that can be read. "
-            "Send JPEG, PNG, HEIC, WebP, AVIF, GIF, TIFF, BMP or PGM."
-        ) from None
-    except UNREADABLE as error:
-        raise CutShort from error

@@ -25,7 +25,8 @@ class Thumbnail(NamedTuple):
     def of(cls, picture: Picture, detection: Detection, time: float) -> "Thumbnail":
         scale = THUMBNAIL_SIDE / detection.longer_side
         x, y = THUMBNAIL_SIDE / 2 - scale * detection.corners.mean(axis=0)
-        pixels = picture.warped(np.array([[scale, 0, x], [0, scale, y]]), THUMBNAIL_SIDE)
+        matrix = np.array([[scale, 0, x], [0, scale, y]])
+        pixels = picture.warped(matrix, (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
         grey = pixels.mean(axis=2, dtype=np.float32).ravel()
         return cls(time, unit(grey - grey.mean()))
 

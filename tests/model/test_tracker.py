@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from model.analysis import DEFAULT_OPTIONS, Analyser
+from model.analysis import Analyser
 from model.errors import CutShort
 from model.face import Face
 from model.imaging.picture import Picture
 from model.imaging.video.clip import Clip
-from model.options import DetectOptions
+from model.options import DEFAULT_OPTIONS, DetectOptions
 from model.recognition.recogniser import Recogniser
 from model.tracking import scene
 from model.tracking.pool import MAX_BEST_FACES, MAX_RECENT_FACES, FacePool
@@ -40,7 +40,7 @@ def frame(*faces, width=280, blur=0):
     canvas = Image.new("RGB", (width, 320), "grey")
     for person, number, *left in faces:
         canvas.paste(photo(person, number), (*(left or [0]), 0))
-    return Picture.of_pixels(np.asarray(canvas.filter(ImageFilter.GaussianBlur(blur))))
+    return Picture(np.asarray(canvas.filter(ImageFilter.GaussianBlur(blur))))
 
 
 def stay(person, frames, **options):
@@ -170,7 +170,7 @@ def test_a_face_at_any_angle_is_embedded_no_more_often_than_in_a_photo():
     options, turned = DetectOptions(any_angle=True), photo(1, 4).rotate(90, expand=True)
     still, camera = Camera(), Camera(options=options)
     still.analyser.analyse(encode(turned, "PNG"), options)
-    assert camera.show([Picture.of_pixels(np.asarray(turned))]).visits() == ["1"]
+    assert camera.show([Picture(np.asarray(turned))]).visits() == ["1"]
     assert camera.embedded == still.embedded
 
 
@@ -279,7 +279,7 @@ class TestAnEmptyScene:
     def test_is_searched_once_a_second_in_spite_of_noise_and_compression(self):
         assert Camera().show(map(Picture, streamed([room()] * 11))).searched == [0, 5, 10]
         video = Clip(clip(with_noise([room()] * 11), fps=5, encoder={"g": "4"}))
-        frames = (Picture.of_pixels(each.pixels()) for each in video.frames())
+        frames = (Picture(each.pixels()) for each in video.frames())
         assert Camera().show(frames).searched == [0, 5, 10]
 
     @pytest.mark.parametrize("min_face", [None, 20])

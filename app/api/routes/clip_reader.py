@@ -117,6 +117,6 @@ class ClipReader:
                     return True
                 pixels = frame.pixels() if frame.sampled else None
             if pixels is not None:
-                self._follower.see(Picture.of_pixels(pixels), frame.time)
+                self._follower.see(Picture(pixels), frame.time)
             self._reached = frame.time
         return False

@@ -11,7 +11,7 @@ from functools import partial
 
 from app.api.uploads.allocator import release_free_memory
 from model.errors import BadImage
-from model.imaging.picture import Header, read_header
+from model.imaging.header import Header, read_header
 
 MAX_SMALL_PIXELS = 2_500_000  # an image up to this size never waits for a large one
 JPEG_HEADER_BYTES = 128 * 1024  # parsing this much takes less time than starting a thread

@@ -3,8 +3,8 @@
 from functools import cache, lru_cache
 
 from app.service.enrolment import Photo, prepare
-from model.analysis import DEFAULT_OPTIONS, Analyser
-from model.options import DetectOptions
+from model.analysis import Analyser
+from model.options import DEFAULT_OPTIONS, DetectOptions
 from tests.faces import encode, orl
 
 CROPPED = DetectOptions(detect=False)

@@ -136,7 +136,8 @@ def test_a_warp_cuts_out_the_same_place_at_any_size(format, factor):
     picture = Picture(encode(CLEAN.resize((280 * factor, 320 * factor)), format))
     picture.resized(0.05)
     shift = (1 / factor - 1) / 2  # between the centres of the pixels
-    cut = picture.warped(np.array([[1 / factor, 0, shift - 60], [0, 1 / factor, shift - 80]]), 160)
+    matrix = np.array([[1 / factor, 0, shift - 60], [0, 1 / factor, shift - 80]])
+    cut = picture.warped(matrix, (160, 160))
     assert np.abs(cut - np.asarray(CLEAN, int)[80:240, 60:220]).mean() < 3
 
 

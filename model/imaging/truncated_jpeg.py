@@ -1,4 +1,4 @@
-"""Mends a JPEG that lacks its end, as many cameras send them, and tells which part is missing."""
+"""Repairs a JPEG that lacks its end, as many cameras send them, and tells which part is missing."""
 
 import io
 
@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from model.box import Box
-from model.imaging.decode import LAST_ROW_FIRST, SIDEWAYS, orientation_of
+from model.imaging.orientation import LAST_ROW_FIRST, SIDEWAYS, orientation_of
 
 START_OF_SCAN, END_MARKER = b"\xff\xda", b"\xff\xd9"
 FILLER = bytes(range(255)) * 8  # it lacks 0xFF, with which every marker starts
@@ -15,7 +15,7 @@ MAX_MISSING_SHARE = 0.3  # with more gone, too many faces may be gone too
 MIN_PROGRESSIVE_SCANS = 5  # with fewer, the whole picture is blurred
 
 
-def mended(data: bytes) -> tuple[bytes, Box | None]:
+def repair(data: bytes) -> tuple[bytes, Box | None]:
     """Return a file that decodes, and the part of the upright picture that it lacks, if any.
 
     Raises OSError if too much is missing.

@@ -15,7 +15,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from model.errors import ImageTooLarge
-from model.imaging.picture import Picture, read_header
+from model.imaging.header import read_header
+from model.imaging.picture import Picture
 from model.options import PictureLimits
 from tests.faces import encode, photo
 
@@ -94,7 +95,7 @@ def print_peaks(folder):
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = status("VmRSS")
-        Picture(data).warped(np.eye(2, 3), 160)
+        Picture(data).warped(np.eye(2, 3), (160, 160))
         peaks[path.name] = status("VmHWM") - before
     print(json.dumps(peaks))
 
@@ -105,8 +106,8 @@ def test_the_estimate_covers_the_peak_without_much_to_spare(tmp_path):
     for name, data in samples():
         (tmp_path / name).write_bytes(data)
         estimates[name] = read_header(data).memory
-    code = f"from tests.model.test_decode_memory import *; print_peaks({str(tmp_path)!r})"
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+    code = f"from tests.model.imaging.test_decode_memory import *; print_peaks({str(tmp_path)!r})"
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[3])
     shares = {name: peak / estimates[name] for name, peak in json.loads(output).items()}
     assert {name: share for name, share in shares.items() if not 0.4 < share <= 1} == {}
 
