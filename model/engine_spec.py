@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from model.detection.detector import Detector
-from model.networks.quantise import Ranges
+from model.networks.ranges import Ranges
 from model.views.spec import ViewSpec
 
 

@@ -25,7 +25,7 @@ from model.networks.names import (
     network_name,
     shipped_networks,
 )
-from model.networks.quantise import Ranges
+from model.networks.ranges import Ranges
 from model.networks.runtime import Network
 from model.options import CPU, EngineName
 from model.view_specs import PIXELS, TEXTURE, embedding

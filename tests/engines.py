@@ -29,20 +29,15 @@ def engine(name, network=None):
     return load_engine(name, models=folder, network=network)
 
 
-def embedder():
-    """MobileFaceNet as it is served, in 8 bits: a function from a crop to its embedding."""
-    return engine("deep", "mobilefacenet").views[0].extract
+def embedder(network):
+    """A network as it is served: a function from a crop to its embedding."""
+    return engine("deep", network).views[0].extract
 
 
 @cache
-def float_embedder():
+def float_embedder(network):
     """The same network, without rounding to 8 bits."""
-    return (
-        EngineConfig("deep", models("mobilefacenet"), "mobilefacenet", CPU)
-        .spec({})
-        .views[0]
-        .extract
-    )
+    return EngineConfig("deep", models(network), network, CPU).spec({}).views[0].extract
 
 
 def analyse(name, image, *, to_enrol=False, max_faces=100, **options):

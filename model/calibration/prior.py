@@ -14,7 +14,7 @@ from model.calibration.thresholds import Tail
 from model.calibration.view import ViewPrior
 from model.cca.projection import Population
 from model.cca.twodcca import Scatter
-from model.networks.quantise import Ranges
+from model.networks.ranges import Ranges
 
 
 @dataclass(frozen=True)

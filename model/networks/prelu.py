@@ -8,9 +8,10 @@ runtime fuses it into two quick passes. The results differ only by rounding.
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from model.arrays import Array
+from model.networks.graph import Graph
 
 
 def without_prelu(weights: bytes) -> bytes:
@@ -19,39 +20,35 @@ def without_prelu(weights: bytes) -> bytes:
         model = onnx.load_from_string(weights)
     except DecodeError:  # ONNX Runtime reads a format of its own too
         return weights
-    graph = model.graph
-    constants = {each.name: each for each in graph.initializer}
+    if not any(node.op_type == "PRelu" for node in model.graph.node):
+        return weights
+    replace_prelus(graph := Graph(model))
+    return graph.serialised()
 
+
+def replace_prelus(graph: Graph) -> None:
     def times(name: str, factors: Array, product: str) -> onnx.NodeProto:
-        kernel = numpy_helper.from_array(factors.reshape(-1, 1, 1, 1), f"{product}.kernel")
-        graph.initializer.append(kernel)
-        return helper.make_node("Conv", [name, kernel.name], [product], group=factors.size)
+        kernel = graph.add_constant(f"{product}.kernel", factors.reshape(-1, 1, 1, 1))
+        return helper.make_node("Conv", [name, kernel], [product], group=factors.size)
 
     nodes = []
-    for node in graph.node:
-        if node.op_type != "PRelu" or not _is_per_channel(constants.get(node.input[1])):
+    for node in graph.nodes:
+        if not is_per_channel(graph, node):
             nodes.append(node)
             continue
-        x, y, slopes = (
-            node.input[0],
-            node.output[0],
-            numpy_helper.to_array(constants[node.input[1]]),
-        )
+        x, y, slopes = node.input[0], node.output[0], graph.constants[node.input[1]]
         nodes += [
             times(x, -np.ones_like(slopes), f"{y}.negated"),
             helper.make_node("Relu", [f"{y}.negated"], [f"{y}.below"]),
             times(f"{y}.below", 1 - slopes, f"{y}.lift"),
             helper.make_node("Add", [f"{y}.lift", x], [y]),
         ]
-    if len(nodes) == len(graph.node):
-        return weights
-    graph.ClearField("node")
-    graph.node.extend(nodes)
-    return bytes(model.SerializeToString())
+    graph.nodes = nodes
 
 
-def _is_per_channel(slopes: onnx.TensorProto | None) -> bool:
-    if slopes is None or slopes.data_type != onnx.TensorProto.FLOAT:
+def is_per_channel(graph: Graph, node: onnx.NodeProto) -> bool:
+    """Whether this node is a PReLU with a constant slope for each channel of a picture."""
+    slopes = graph.constants.get(node.input[1]) if node.op_type == "PRelu" else None
+    if slopes is None or slopes.dtype != np.float32:
         return False
-    shape = list(slopes.dims)
-    return len(shape) in (3, 4) and shape[-2:] == [1, 1] and shape[-3] == np.prod(shape) > 1
+    return slopes.ndim in (3, 4) and slopes.shape[-3:] == (slopes.size, 1, 1) and slopes.size > 1

@@ -1,90 +1,128 @@
-"""A convolutional network in 8-bit integers, which a CPU runs over twice as fast.
+"""Rewrites a convolutional network in 8-bit integers, which a CPU runs about twice as fast.
 
 The rewrite happens in memory at every start, so the network's file stays as its makers published
-it. ONNX Runtime's own quantiser would take over a second for that, and needs a folder to write to.
+it. ONNX Runtime's own quantiser would take over a second for that, needs a folder to write to, and
+leaves PReLU in floats.
 """
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from model.arrays import Array
-from model.networks.runtime import Network
-from model.options import CPU
-
-Ranges = Mapping[str, tuple[float, float]]
-"""The least and greatest value of each tensor that is to be rounded."""
-
-FLOAT_CONVOLUTIONS = 2  # the last ones stay in floats: they cost little, and their error shows
-
-
-def measure_ranges(weights: bytes, batches: Iterable[Array]) -> Ranges:
-    """Measure the tensors that enter or leave a convolution or a sum, over typical inputs."""
-    model = onnx.load_from_string(weights)
-    graph = model.graph
-    constants = {each.name for each in graph.initializer}
-    last = [index for index, node in enumerate(graph.node) if node.op_type == "Conv"][
-        -FLOAT_CONVOLUTIONS:
-    ]
-    nodes = [
-        node for node in graph.node[: min(last, default=0) + 1] if node.op_type in ("Conv", "Add")
-    ]
-    names = sorted({name for node in nodes for name in node.input} - constants)
-    graph.ClearField("output")
-    graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-
-    network = Network(model.SerializeToString(), CPU)
-    seen = np.array([[(each.min(), each.max()) for each in network(batch)] for batch in batches])
-    lows, highs = seen[..., 0].min(axis=0, initial=0), seen[..., 1].max(axis=0, initial=1e-6)
-    return dict(zip(names, zip(lows.tolist(), highs.tolist(), strict=True), strict=True))
+from model.networks.folding import folded, rescale_outputs
+from model.networks.graph import Graph
+from model.networks.prelu import replace_prelus
+from model.networks.ranges import Ranges, is_integer_prelu, is_layer
 
 
 def quantised(weights: bytes, ranges: Ranges) -> bytes:
-    """The network with those tensors and the kernels between them rounded to 8 bits.
+    """The network with those tensors, and the kernels that read them, rounded to 8 bits.
 
-    It only marks the roundings, which ONNX Runtime then fuses into integer operations.
+    It mostly just marks the roundings, which ONNX Runtime then fuses into integer operations.
     """
-    model = onnx.load_from_string(weights)
-    graph = model.graph
-    kernels = {each.name: each for each in graph.initializer}
-    nodes: list[onnx.NodeProto] = []
-    rounded: set[str] = set()
+    graph = folded(weights)
+    _equalise(graph, ranges)
+    graph.nodes = _Rounder(graph, ranges).nodes
+    replace_prelus(graph)
+    return graph.serialised()
 
-    def constants(name: str, **arrays: Any) -> list[str]:
-        added = [numpy_helper.from_array(array, f"{name}.{key}") for key, array in arrays.items()]
-        graph.initializer.extend(added)
-        return [each.name for each in added]
 
-    def activation(name: str) -> str:
-        if name not in rounded:
-            rounded.add(name)
-            low, high = ranges[name]
-            step = np.float32((high - low) / 255)
-            grid = constants(name, step=step, zero=np.uint8(round(-low / step)))
-            nodes.append(helper.make_node("QuantizeLinear", [name, *grid], [f"{name}.int"]))
-            nodes.append(
-                helper.make_node("DequantizeLinear", [f"{name}.int", *grid], [f"{name}.8"])
-            )
+def _equalise(graph: Graph, ranges: Ranges) -> None:
+    """Divide channels by their scales before a PReLU, and multiply them back after it.
+
+    That changes no result, since PReLU(x / s) = PReLU(x) / s (Nagel et al. 2019).
+    """
+    producers, readers = graph.producers(), graph.readers()
+    for name, (_, _, *listed) in ranges.items():
+        if not len(scales := np.array(listed, np.float32)):
+            continue
+        rescale_outputs(graph, producers[name], 1 / scales, np.zeros_like(scales))
+        [prelu] = readers[name]
+        for conv in readers[prelu.output[0]]:
+            kernel = graph.constants[conv.input[1]]
+            by_group = scales.reshape(-1, kernel.shape[1], 1, 1)
+            rescaled = kernel * by_group.repeat(len(kernel) // len(by_group), axis=0)
+            conv.input[1] = graph.add_constant(f"{conv.output[0]}.kernel", rescaled)
+
+
+class _Rounder:
+    """Copies a graph's nodes, with the roundings between them.
+
+    A rounded tensor `x` has its integers in `x.int`, and the values that they stand for in `x.8`.
+    """
+
+    def __init__(self, graph: Graph, ranges: Ranges) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self._graph, self._ranges = graph, ranges
+        self._grids: dict[str, list[str]] = {}
+        """The names of the step and the zero point of each tensor that is rounded so far."""
+        for node in graph.nodes:
+            for name in node.input:
+                if name in ranges and name not in self._grids:
+                    self._round(name, self._grid(name))
+            is_rounded = node.input[0] in self._grids
+            if is_rounded and is_integer_prelu(graph, node) and node.output[0] not in ranges:
+                self._prelu(node)
+                continue
+            if is_rounded and is_layer(node):
+                self._round_weights(node)
+            node.input[:] = [f"{name}.8" if name in self._grids else name for name in node.input]
+            self.nodes.append(node)
+
+    def _grid(self, name: str) -> list[str]:
+        low, high, *_ = self._ranges[name]
+        step = np.float32((high - low) / 255)
+        return [
+            self._graph.add_constant(f"{name}.step", step),
+            self._graph.add_constant(f"{name}.zero", np.uint8(round(-low / step))),
+        ]
+
+    def _round(self, name: str, grid: list[str]) -> None:
+        self._add("QuantizeLinear", [name, *grid], f"{name}.int")
+        self._dequantise(name, grid)
+
+    def _dequantise(self, name: str, grid: list[str]) -> None:
+        self._grids[name] = grid
+        self._add("DequantizeLinear", [f"{name}.int", *grid], f"{name}.8")
+
+    def _prelu(self, node: onnx.NodeProto) -> None:
+        """Take max(x, slope · x) of the integers themselves, which share one grid."""
+        x, y = node.input[0], node.output[0]
+        slopes = self._graph.constants[node.input[1]].reshape(-1, 1, 1, 1)
+        kernel, sloped = self._kernel(y, slopes), f"{y}.sloped"
+        self._add("Conv", [f"{x}.8", kernel], sloped, group=len(slopes))
+        self._add("QuantizeLinear", [sloped, *self._grids[x]], f"{sloped}.int")
+        self._add("Max", [f"{x}.int", f"{sloped}.int"], f"{y}.int")
+        self._dequantise(y, self._grids[x])
+
+    def _round_weights(self, layer: onnx.NodeProto) -> None:
+        constants, name = self._graph.constants, layer.output[0]
+        source, kernel, *bias = layer.input
+        layer.input[1] = self._kernel(name, constants[kernel])
+        if bias and layer.op_type == "Gemm":  # ONNX Runtime rounds only a convolution's itself
+            steps = constants[self._grids[source][0]] * constants[f"{name}.kernel.step"]
+            whole = np.rint(constants[bias[0]] / steps).astype(np.int32).ravel()
+            layer.input[2] = self._constant(f"{name}.bias", whole, steps)
+
+    def _kernel(self, layer: str, values: Array) -> str:
+        """Round a layer's weights, with a step for each channel of its output."""
+        rows = np.moveaxis(values, 1, -1).reshape(len(values), -1)
+        largest = np.abs(rows).max(axis=1, initial=1e-4)
+        if values.shape[1] > 1:
+            # Without VNNI, x86 adds the products of two neighbouring channels in 16 bits. That
+            # cannot overflow while the sum of the two weights also fits in 8.
+            largest = np.maximum(largest, np.abs(rows[:, 1:] + rows[:, :-1]).max(axis=1))
+        steps = largest / 127
+        return self._constant(f"{layer}.kernel", np.rint(values.T / steps).T.astype(np.int8), steps)
+
+    def _constant(self, name: str, whole: Array, steps: Array) -> str:
+        parts = {"int": whole, "step": steps, "zero": np.zeros(len(steps), whole.dtype)}
+        names = [self._graph.add_constant(f"{name}.{key}", part) for key, part in parts.items()]
+        self._add("DequantizeLinear", names, f"{name}.8", axis=0)
         return f"{name}.8"
 
-    def kernel(name: str) -> str:
-        values = numpy_helper.to_array(kernels[name])
-        # Without VNNI, x86 adds two channels' products in 16 bits, so mixing kernels get 7 bits.
-        levels = 127 if values.shape[1] == 1 else 63
-        steps = np.abs(values).max(axis=(1, 2, 3), initial=1e-4) / levels  # one for each channel
-        whole = np.rint(values / steps[:, None, None, None]).astype(np.int8)
-        parts = constants(name, int=whole, step=steps, zero=np.zeros(len(steps), np.int8))
-        nodes.append(helper.make_node("DequantizeLinear", parts, [f"{name}.8"], axis=0))
-        return f"{name}.8"
-
-    for node in graph.node:
-        if node.op_type == "Conv" and node.input[0] in ranges:
-            node.input[1] = kernel(node.input[1])
-        node.input[:] = [activation(name) if name in ranges else name for name in node.input]
-        nodes.append(node)
-    graph.ClearField("node")
-    graph.node.extend(nodes)
-    return bytes(model.SerializeToString())
+    def _add(self, operator: str, inputs: list[str], output: str, **attributes: Any) -> None:
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))

@@ -10,6 +10,7 @@ from onnx.external_data_helper import load_external_data_for_tensor, uses_extern
 
 from model.errors import NetworkUnavailable
 from model.networks.downloads import read_network
+from model.networks.graph import names_read
 
 
 def load_weights(path: Path) -> tuple[bytes, "hashlib._Hash"]:
@@ -48,21 +49,11 @@ def _drop_weights_from_inputs(graph: onnx.GraphProto) -> bool:
     """
     provided = {each.name for each in graph.initializer}
     provided.update(name for node in graph.node for name in node.output)
-    needed = set(_names_read(graph)) - provided
+    needed = {*names_read(graph.node), *(each.name for each in graph.output)} - provided
     listed = list(graph.input)
     graph.ClearField("input")
     graph.input.extend(each for each in listed if each.name in needed)
     return len(graph.input) < len(listed)
-
-
-def _names_read(graph: onnx.GraphProto) -> Iterator[str]:
-    """Yield the name of every value that a graph or one of its subgraphs reads or returns."""
-    yield from (each.name for each in graph.output)
-    for node in graph.node:
-        yield from node.input
-        for attribute in node.attribute:
-            for subgraph in (attribute.g, *attribute.graphs):
-                yield from _names_read(subgraph)
 
 
 def _tensors(part: Message) -> Iterator[onnx.TensorProto]:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, ValidationError
 
 from model.arrays import Array
 from model.errors import NetworkUnavailable
 from model.imaging.crop import BLANK, DecodedCrop
 from model.networks.names import DESCRIPTION_FILE
-from model.networks.quantise import Ranges, measure_ranges, quantised
+from model.networks.quantise import quantised
+from model.networks.ranges import Ranges, measure_ranges
 from model.networks.runtime import Network
 from model.networks.weights import load_weights
 from model.options import CPU
@@ -42,6 +43,8 @@ class NetworkDescription(BaseModel):
     mean: tuple[float, float, float]
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     quantise: bool = False
+    float_convolutions: tuple[NonNegativeInt, NonNegativeInt] = (0, 2)
+    """How many of the first convolutions, and of the last, quantising leaves in floats."""
     download: NetworkSource | None = None
     """With this, `file` is in the models folder. Without it, it is beside the description."""
 
@@ -73,7 +76,8 @@ class Embedder:
 
         with _naming_the_network(path):
             weights, checksum = load_weights(path)
-        checksum.update(description.model_dump_json(exclude={"file", "download"}).encode())
+        settings = description.model_dump_json(include={"channels", "mean", "std", "quantise"})
+        checksum.update(settings.encode())
         checksum.update(json.dumps(ranges).encode())
         self.digest = checksum.hexdigest()[:16]
         """Differs between any two networks that would embed a face differently."""
@@ -93,7 +97,9 @@ class Embedder:
             return {}
         with _naming_the_network(self._path):
             weights, _ = load_weights(self._path)
-            return measure_ranges(weights, map(self._batch, crops))
+            return measure_ranges(
+                weights, map(self._batch, crops), self._description.float_convolutions
+            )
 
     def _batch(self, crop: DecodedCrop) -> Array:
         planes = np.ascontiguousarray(crop.aligned.transpose(2, 0, 1)[self._order])

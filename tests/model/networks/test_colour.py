@@ -34,7 +34,8 @@ def test_the_detector_is_surer_of_a_face_in_true_colours(name):
 def test_the_embedding_is_longer_for_a_face_in_true_colours(name):
     [face] = analyse("deep", portrait(name))
     exchanged = replace(face.crop, pixels=blue_for_red(face.crop.pixels))
-    assert np.linalg.norm(embedder()(face.crop)) > np.linalg.norm(embedder()(exchanged))
+    embed = embedder("mobilefacenet")
+    assert np.linalg.norm(embed(face.crop)) > np.linalg.norm(embed(exchanged))
 
 
 @every_portrait
