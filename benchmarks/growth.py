@@ -5,10 +5,11 @@ python -m benchmarks.growth DATA [--network NAME]
 
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from itertools import cycle, islice
+from functools import partial
+from itertools import cycle, islice, takewhile
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -22,6 +23,7 @@ from model.networks.names import DEFAULT_NETWORK
 
 SMALL_GALLERY_PEOPLE = 200
 TIMED_CHANGES = 100
+RESTORES = 5  # enough to last for a few hundred identifications
 
 
 def sizes(folders: Sequence[Path], photos: Sequence[bytes], network: str) -> None:
@@ -70,6 +72,20 @@ def throughput(server: BenchmarkServer, photos: Sequence[bytes], clients: int = 
     return len(photos) / (time.perf_counter() - started)
 
 
+def p99_during(
+    work: Callable[[], object], client: BenchmarkClient, photos: Sequence[bytes]
+) -> float:
+    """The 99th percentile of identifying, in milliseconds, while the work goes on."""
+    times = []
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work)
+        for photo in takewhile(lambda _: not working.done(), cycle(photos)):
+            times.append(milliseconds(client.identify, photo, face="center"))
+            time.sleep(0.02)
+        working.result()  # which raises if the work failed
+    return quantiles(times, n=100)[-1]
+
+
 def under_load(
     folder: Path, photos: Sequence[bytes], varied: Sequence[bytes], network: str
 ) -> None:
@@ -91,15 +107,19 @@ def under_load(
         bulk = [(f"bulk {number // 5}", photo) for number, photo in enumerate(photos[:1000])]
         each = milliseconds(server.enrol, bulk[:500], face="center") / 500
         row("Bulk enrolment, each of 500 photos", f"{each:.1f} ms ({each / idle:.2f}× an identify)")
-        with ThreadPoolExecutor(1) as pool:
-            enrolling, times = pool.submit(other.enrol, bulk[500:], face="center"), []
-            for photo in cycle(photos):
-                if enrolling.done():
-                    break
-                times.append(milliseconds(server.identify, photo, face="center"))
-                time.sleep(0.02)
-        worst = quantiles(times, n=100)[-1]
-        row("Identify p99 during one", f"{worst:.1f} ms ({worst / idle:.2f}× its idle median)")
+
+        def restore_repeatedly(archive: bytes) -> None:
+            other.send("PUT", "/galleries/other")
+            for _ in range(RESTORES):
+                other.send("POST", "/restore", archive, gallery="other", replace="true")
+            other.send("DELETE", "/galleries/other")
+
+        for name, work in {
+            "a bulk enrolment": partial(other.enrol, bulk[500:], face="center"),
+            "another gallery's restore": partial(restore_repeatedly, server.send("GET", "/backup")),
+        }.items():
+            worst = p99_during(work, server, photos)
+            row(f"Identify p99 during {name}", f"{worst:.1f} ms ({worst / idle:.2f}× when idle)")
 
     with serving("deep", network=network, data=folder) as server:
         memory = []
