@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from model import turns
 from model.detection import search
-from model.detection.detector import Detection
+from model.detection.detector import Detection, largest_first
 from model.detection.face_check import may_be_face
 from model.detection.selection import select, within_limit
 from model.engine import Engine
@@ -57,7 +57,7 @@ class Analyser(NamedTuple):
     def describer(
         self, picture: Picture, options: DetectOptions, *, to_enrol: bool = False
     ) -> Describer:
-        """`describe` for one picture. It is cached, because `find` may describe a face too."""
+        """Bind `describe` to one picture, with a cache, since `find` may describe a face too."""
         return cache(partial(self.describe, picture, options=options, to_enrol=to_enrol))
 
     def find(
@@ -101,10 +101,9 @@ class Analyser(NamedTuple):
             smallest = options.min_face or DEFAULT_MIN_FACE
             rough = [each for each in rough if each.longer_side >= smallest]
             rough = within_limit(rough, picture.size, options, self.limits.faces)
-            sure = [each for each in rough if _is_sure(each)]
-            doubtful = [each for each in rough if not _is_sure(each)]
-            found = [*sure, *search.confirmed(detector, picture, doubtful)]
-            return sorted(found, key=lambda each: -each.area)
+            sure = [each for each in rough if search.is_sure(each)]
+            doubtful = [each for each in rough if not search.is_sure(each)]
+            return largest_first([*sure, *search.confirmed(detector, picture, doubtful)])
 
     def describe(
         self,
@@ -123,7 +122,7 @@ class Analyser(NamedTuple):
         if picture.missing and picture.missing.overlaps(detection.box(picture.size)):
             raise CutShort("The image is cut short, in the middle of a face.")
         with stage("find"):
-            if not whole and _is_sure(detection):  # its landmarks are still rough
+            if not whole and search.is_sure(detection):  # its landmarks are still rough
                 [detection] = search.confirmed(engine.detector, picture, [detection])
             crop = (search.take_whole if whole else search.cut_out)(picture, detection.landmarks)
             if to_enrol:  # the views come from what is stored, so that a rebuild gives the same
@@ -131,9 +130,8 @@ class Analyser(NamedTuple):
                 crop = DecodedCrop.decode(jpeg, crop.landmarks, crop.whole)
             is_face = may_be_face(crop) if whole or to_enrol else True
         with stage("match"):
-            views = {
-                view.name: view.extract(crop) for view in engine.views[: None if to_enrol else 1]
-            }
+            wanted = engine.views if to_enrol else engine.views[:1]
+            views = {view.name: view.extract(crop) for view in wanted}
             box = detection.box(picture.size)
             quality = engine.quality_model.assess(views[engine.views[0].name], crop, box)
             liveness = None
@@ -145,7 +143,3 @@ class Analyser(NamedTuple):
         elif not whole and is_cut_off(landmarks, picture.size):
             quality = quality._replace(poor=True)
         return Face(box, landmarks, confidence, picture.size, crop, views, quality, jpeg, liveness)
-
-
-def _is_sure(detection: Detection) -> bool:
-    return detection.confidence >= search.SURE_CONFIDENCE

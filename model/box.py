@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, order=True)
 class Box:
-    """In pixels of the upright original."""
+    """A rectangle, in pixels of the upright original picture."""
 
     x_min: int
     y_min: int

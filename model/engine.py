@@ -15,7 +15,7 @@ from model.views.quality import QualityModel
 
 
 class Engine:
-    """It never changes, so threads may share it."""
+    """A loaded engine. It never changes, so threads may share it."""
 
     def __init__(self, spec: EngineSpec, prior: Prior, liveness_model: LivenessModel) -> None:
         self.name, self.detector, self.fingerprint = spec.name, spec.detector, spec.fingerprint
@@ -28,7 +28,11 @@ class Engine:
     def views_of(
         self, jpeg: bytes, landmarks: Array, detector: str, whole: bool
     ) -> dict[str, Array]:
-        """Derive the views of a stored crop, whichever engine's `detector` placed its landmarks."""
+        """Derive the views of a stored crop.
+
+        `detector` names the one that placed its landmarks. Each detector places them a little
+        differently, so another's are found again with this engine's.
+        """
         crop = DecodedCrop.decode(jpeg, landmarks, whole)
         if detector != self.detector.name:
             if whole:

@@ -12,6 +12,8 @@ from model.views.quality import Quality
 
 @dataclass(frozen=True, eq=False)
 class Face:
+    """All that recognition needs of one detected face. It does not keep its picture."""
+
     box: Box
     landmarks: Array
     """(5, 2) in the picture's pixels, or (0, 2) when none were found."""

@@ -46,7 +46,7 @@ TEXTURE = ViewSpec(
 )
 # A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
 # Its mean never moves, or what is enrolled for some would change the scores of the rest.
-EMBEDDING = CcaParams(
+EMBEDDING_PARAMS = CcaParams(
     rows=sys.maxsize,
     columns=None,
     ridge=2,
@@ -57,4 +57,5 @@ EMBEDDING = CcaParams(
 
 
 def embedding(embedder: Callable[[DecodedCrop], Array]) -> ViewSpec:
-    return ViewSpec("embedding", embedder, mean_at_length, EMBEDDING, mask_weight=1.5)
+    """The view that a network makes."""
+    return ViewSpec("embedding", embedder, mean_at_length, EMBEDDING_PARAMS, mask_weight=1.5)

@@ -1,5 +1,6 @@
 """What an engine asks of a face detector."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -39,7 +40,11 @@ class Detection:
         return bool(shared.prod() > min(self.area, other.area) / 2)
 
     def moved_back(self, matrix: Array) -> "Detection":
-        """The same face before a 2×3 transform. Its box turns by whole quarters, to stay tight."""
+        """Where the face was before a 2×3 transform.
+
+        A box around the rotated box would be too loose, so it keeps its size, and only swaps its
+        width and height if the rotation is nearer to a quarter turn.
+        """
         centre = moved_back(self.corners.mean(axis=0, keepdims=True), matrix)
         half = (self.corners[1] - self.corners[0]) / np.hypot(matrix[:, 0], matrix[:, 1]) / 2
         if abs(matrix[0, 1]) > abs(matrix[0, 0]):
@@ -48,11 +53,15 @@ class Detection:
         return Detection(corners, moved_back(self.landmarks, matrix), self.confidence)
 
 
+def largest_first(detections: Iterable[Detection]) -> list[Detection]:
+    return sorted(detections, key=lambda each: -each.area)
+
+
 class Detector(Protocol):
     """Finds faces in two steps: roughly in a shrunken picture, then exactly in each crop."""
 
     name: str
-    smallest: int
+    min_face_width: int
     """The width in pixels down to which `find` is reliable."""
 
     def find(self, pixels: Pixels) -> list[Detection]:

@@ -12,7 +12,8 @@ import numpy as np
 
 from model.arrays import Array
 from model.detection.face_classifier import edge_features, shipped_classifier
-from model.detection.profiles import is_turned_aside, shows_profile
+from model.detection.haar import HaarCascade
+from model.imaging.alignment import nose_offset
 from model.imaging.crop import DecodedCrop
 
 MIN_SIDE = 5  # pixels
@@ -26,6 +27,11 @@ DARK_LOG_ODDS = -5.5  # lower, since a dark face shows little
 PROFILE_LOG_ODDS = -9.0  # lower still, since the classifier was fitted on made-up profiles
 REFRAMED_LOG_ODDS = 7.5  # higher, since one of many windows may look like a face by chance
 
+PROFILE_NOSE_OFFSET = 0.3  # a head with a greater `nose_offset` is seen from the side
+PROFILE_SEARCH_SIDE, PROFILE_BORDER, MIN_PROFILE_SIDE = 80, 14, 32  # pixels
+
+_profile_cascade = HaarCascade("haarcascade_profileface.xml")
+
 
 def may_be_face(crop: DecodedCrop) -> bool:
     """False only if the crop is plainly no face."""
@@ -37,7 +43,7 @@ def may_be_face(crop: DecodedCrop) -> bool:
     odds = _log_odds(aligned)
     if odds >= (_min_log_odds(aligned) if len(crop.landmarks) else MIN_LOG_ODDS):
         return True
-    if len(crop.landmarks) and is_turned_aside(crop.landmarks):
+    if len(crop.landmarks) and nose_offset(crop.landmarks) > PROFILE_NOSE_OFFSET:
         # A profile aligns badly, so its margin counts too.
         return max(odds, _log_odds(grey)) >= PROFILE_LOG_ODDS
     if crop.whole:
@@ -50,8 +56,20 @@ def _may_hold_face(grey: Array) -> bool:
     odds = _log_odds(grey)
     return (
         odds >= _min_log_odds(grey)
-        or (odds >= PROFILE_LOG_ODDS and shows_profile(grey))
+        or (odds >= PROFILE_LOG_ODDS and _shows_profile(grey))
         or any(_log_odds(window) >= REFRAMED_LOG_ODDS for window in _other_framings(grey))
+    )
+
+
+def _shows_profile(grey: Array) -> bool:
+    """Whether OpenCV's profile cascade finds a head, facing either way, that fills much of it."""
+    scale = PROFILE_SEARCH_SIDE / max(grey.shape)
+    small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    small = np.pad(small, PROFILE_BORDER, mode="edge")
+    find = _profile_cascade.classifier.detectMultiScale
+    return any(
+        len(find(each, minNeighbors=1, minSize=(MIN_PROFILE_SIDE, MIN_PROFILE_SIDE)))
+        for each in (small, cv2.flip(small, 1))
     )
 
 
@@ -81,6 +99,7 @@ def _log_odds(window: Array) -> float:
 def _other_framings(grey: Array) -> Iterator[Array]:
     """Yields the windows in which a loosely cropped or a rotated face would be framed well."""
     height, width = grey.shape
+    # Each size of window, as a share of the shorter side, is tried at three places each way.
     for share, places in (0.7, (0.5, 0.1, 0.9)), (0.45, (0.5, 0.25, 0.75)):
         side = round(share * min(height, width))
         for down, across in product(places, places):

@@ -49,6 +49,7 @@ def edge_features(grey: Array) -> Array:
     fine, fine_strength = _histograms(light, cells=8)
     coarse, _ = _histograms(half, cells=6)
 
+    # Spots are patches darker or lighter than their surroundings, such as the eyes.
     spots = half - cv2.GaussianBlur(half, (0, 0), 2)
     spots /= 2 * cv2.GaussianBlur(np.abs(spots), (0, 0), 3) + MIN_CONTRAST
     spots = cv2.resize(spots, (16, 16), interpolation=cv2.INTER_AREA)
@@ -62,6 +63,7 @@ def _histograms(light: Array, cells: int) -> tuple[Array, Array]:
     strength, angle = cv2.cartToPolar(across, down)
     bins = np.arange(DIRECTIONS, dtype=np.float32)[:, None, None]
     apart = np.abs(angle * (DIRECTIONS / (2 * np.pi)) - bins)
+    # Each gradient is shared between its two nearest directions, which wrap around the circle.
     votes = strength * np.maximum(np.abs(apart - DIRECTIONS / 2) - (DIRECTIONS / 2 - 1), 0)
     windows = _cell_windows(len(light), cells)
     pooled = windows.T @ votes @ windows

@@ -18,6 +18,12 @@ STAGES = 3
 RIDGE = 30.0
 
 
+def shipped_stages() -> Array:
+    """The stages that `benchmarks/fit_landmarks.py` fitted."""
+    with np.load(SHIPPED) as file:
+        return np.asarray(file["stages"], np.float32)
+
+
 def descend(stages: Array, grey: Pixels, guess: Array) -> Array:
     """Improve (5, 2) landmarks by stages of shape (count, gradients + 1, 10)."""
     for stage in stages:

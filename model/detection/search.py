@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from model.arrays import Array
-from model.detection.detector import Detection, Detector
+from model.detection.detector import Detection, Detector, largest_first
 from model.detection.tiles import MAX_TILE_SIDE, find_in_tiles
 from model.imaging.alignment import CROP_SIDE, MARGIN, TEMPLATE, moved, moved_back, similarity
 from model.imaging.crop import NO_LANDMARKS, DecodedCrop
@@ -18,7 +18,7 @@ FACES_ACROSS = 48  # by default, a face is sought down to 1/48 of the picture's 
 MAX_SEARCH_PIXELS, MAX_SEARCH_SIDE = 40e6, 40_000  # these bound the time of one search
 MIN_SEARCH_SIDE = 96  # a thumbnail is enlarged to this many pixels, since its face fills it
 COARSE_SEARCH_SIDE = 320  # a turned picture is first searched at about this size, or larger
-SURE_CONFIDENCE = 0.75  # a detection this confident stands even if its crop shows no face
+SURE_CONFIDENCE = 0.75
 MAX_WHOLE_SIDE = 256  # the longer side at which a user's own crop is kept
 
 
@@ -30,12 +30,12 @@ def smallest_face(size: tuple[int, int], min_face: int | None) -> float:
 def search_scale(detector: Detector, size: tuple[int, int], min_face: int | None) -> float:
     """The scale at which the smallest face that is wanted is just wide enough to be found."""
     finest = min(math.sqrt(MAX_SEARCH_PIXELS / math.prod(size)), MAX_SEARCH_SIDE / max(size))
-    wanted = min(detector.smallest / smallest_face(size, min_face), finest)
+    wanted = min(detector.min_face_width / smallest_face(size, min_face), finest)
     return max(wanted, MIN_SEARCH_SIDE / max(size))
 
 
 def coarse_scale(size: tuple[int, int], search_scale: float) -> float:
-    """The scale at which a picture is tried turned. It is coarser, to keep an empty frame cheap."""
+    """The scale for trying a picture turned. It is coarser, so that a faceless one stays cheap."""
     coarse = min(search_scale / 2, MAX_TILE_SIDE / 2 / max(size))
     return min(search_scale, max(coarse, COARSE_SEARCH_SIDE / max(size)))
 
@@ -54,7 +54,12 @@ def find(detector: Detector, picture: Picture, scale: float, degrees: int = 0) -
             matrix = np.array([[0, 1, 0], [-1, 0, pixels.shape[1] - 1], [0, 0, 1]]) @ matrix
             pixels = cv2.rotate(pixels, cv2.ROTATE_90_COUNTERCLOCKWISE)
         found = [each.moved_back(matrix[:2]) for each in detector.find(pixels)]
-    return sorted(found, key=lambda each: -each.area)
+    return largest_first(found)
+
+
+def is_sure(detection: Detection) -> bool:
+    """Whether a detection stands even if a closer look at its crop finds no face."""
+    return detection.confidence >= SURE_CONFIDENCE
 
 
 def confirmed(
@@ -66,7 +71,7 @@ def confirmed(
         landmarks = detector.refine(picture.warped(matrix, (CROP_SIDE, CROP_SIDE)))
         if landmarks is not None:
             yield Detection(detection.corners, moved_back(landmarks, matrix), detection.confidence)
-        elif detection.confidence >= SURE_CONFIDENCE:  # such as a face that an edge cuts into
+        elif is_sure(detection):  # such as a face that an edge cuts into
             yield detection
 
 
@@ -86,14 +91,14 @@ def central_face(detector: Detector, picture: Picture) -> DecodedCrop | None:
 
 
 def cut_out(picture: Picture, landmarks: Array) -> DecodedCrop:
-    """The face upright, at the aligned scale, with a margin."""
+    """Cut the face out upright, at the aligned scale, with a margin."""
     matrix = _to_crop(landmarks)
     placed = moved(landmarks, matrix).astype(np.float32)
     return DecodedCrop(picture.warped(matrix, (CROP_SIDE, CROP_SIDE)), placed, whole=False)
 
 
 def take_whole(picture: Picture, landmarks: Array) -> DecodedCrop:
-    """The picture as the user cropped it."""
+    """Take the picture as the user cropped it, only shrunk if it is large."""
     scale = min(1, MAX_WHOLE_SIDE / max(picture.size))
     return DecodedCrop(picture.resized(scale), (landmarks * scale).astype(np.float32), whole=True)
 

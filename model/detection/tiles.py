@@ -13,7 +13,7 @@ from model.imaging.picture import Picture
 
 MAX_TILE_SIDE = 1440
 OVERLAP = 160  # a face up to this size lies whole in some tile
-COARSER = 5  # the next search is this much coarser, and finds the faces that are larger
+SCALE_STEP = 5  # larger faces are left to a further search, at a scale this many times smaller
 
 
 def find_in_tiles(
@@ -29,14 +29,16 @@ def find_in_tiles(
     for (left, across), (top, down) in product(_spans(width), _spans(height)):
         tile = matrix - [[0, 0, left], [0, 0, top]]
         seen = detector.find(picture.warped(tile, (across, down)))
-        found += [e.moved_back(tile) for e in seen if not is_tiled or e.longer_side <= OVERLAP]
+        if is_tiled:
+            seen = [each for each in seen if each.longer_side <= OVERLAP]
+        found += [each.moved_back(tile) for each in seen]
     if is_tiled:
-        found += find_in_tiles(detector, picture, scale / COARSER, degrees)
-    # A face that a tile's edge cuts has a smaller box there than where it is whole.
-    return without_repeats(sorted(found, key=lambda each: -each.area * each.confidence**4))
+        found += find_in_tiles(detector, picture, scale / SCALE_STEP, degrees)
+    # Where a tile's edge cuts a face, its box is smaller and less sure, so that one is dropped.
+    return _without_repeats(sorted(found, key=lambda each: -each.area * each.confidence**4))
 
 
-def without_repeats(detections: list[Detection]) -> list[Detection]:
+def _without_repeats(detections: list[Detection]) -> list[Detection]:
     """Keep the first of the detections of each face."""
     kept: list[Detection] = []
     for each in detections:

@@ -48,6 +48,17 @@ def corners_of(size: tuple[int, int]) -> Array:
     return np.multiply([(0, 0), (1, 0), (0, 1), (1, 1)], size)
 
 
+def nose_offset(landmarks: Array) -> float:
+    """How far a head is turned aside, by its (5, 2) landmarks. Tilting it changes nothing.
+
+    It is the nose's distance from the line between the eyes and the mouth, as a share of that
+    line's length.
+    """
+    eyes, nose, mouth = landmarks[:2].mean(0), landmarks[2], landmarks[3:].mean(0)
+    (down_x, down_y), (nose_x, nose_y) = mouth - eyes, nose - eyes
+    return float(abs(down_x * nose_y - down_y * nose_x) / (down_x**2 + down_y**2 + 1e-3))
+
+
 def align(pixels: Pixels, landmarks: Array) -> Pixels:
     """The aligned face, SIDE × SIDE."""
     return cv2.warpAffine(pixels, similarity(landmarks, TEMPLATE), (SIDE, SIDE))

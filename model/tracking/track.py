@@ -9,7 +9,7 @@ from model.tracking.motion import Position
 from model.tracking.pool import FacePool, merit
 from model.tracking.results import TrackEvent, VisitVerdict
 from model.tracking.verdict import VisitMatcher
-from model.views.quality import MIN_SOUND_WIDTH
+from model.views.quality import MIN_RELIABLE_WIDTH
 
 # How alike faces must be, as the share of strangers who would be as alike.
 SAME_PERSON_CHANCE = 1e-4  # to count as one person
@@ -171,4 +171,4 @@ def _has_good_face(faces: list[Face]) -> bool:
 
 def _shows_identity(face: Face) -> bool:
     """Whether a face is good enough for a lack of likeness to mean another person."""
-    return not face.quality.damaged and face.box.width >= MIN_SOUND_WIDTH
+    return not face.quality.damaged and face.box.width >= MIN_RELIABLE_WIDTH

@@ -85,6 +85,7 @@ def colourfulness(pixels: Pixels) -> float:
     planes = cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2YCrCb).reshape(-1, 3)
     powers, chroma = np.vander(planes[:, 0], 5), planes[:, 1:]
     usual = np.ones(len(planes), bool)
+    # Fit colour as a polynomial in brightness, and keep the rest.
     for _ in range(3):  # each fit leaves out what the last explained worst, such as a red clock
         rest = chroma - powers @ np.linalg.lstsq(powers[usual], chroma[usual], rcond=None)[0]
         errors = np.linalg.norm(rest, axis=1)

@@ -10,16 +10,19 @@ import numpy as np
 from model.arrays import Array
 from model.box import Box
 from model.cca.projection import Projection
+from model.imaging.alignment import nose_offset
 from model.imaging.crop import DecodedCrop
 
 MIN_ENROLMENT_WIDTH = 24  # pixels
 MIN_ENROLMENT_QUALITY = 0.5
 MIN_DETAIL = 0.28  # below this value of `detail`, a user's own crop is too blurred
-# Past any of these, an enrolled person is often missed, so no match does not show a stranger.
-MIN_SOUND_WIDTH = 48  # pixels
-MIN_SOUND_SHARPNESS = 2.6
-MAX_SOUND_TURN = 0.35
-MIN_SOUND_MARGIN = 0.15  # from the picture's edge to any landmark, in units of eyes to mouth
+# A face past any of these limits is `poor`. An enrolled person is then often missed, so a face that
+# matches nobody is not taken for a stranger's.
+MIN_RELIABLE_WIDTH = 48  # pixels
+MIN_RELIABLE_SHARPNESS = 2.6
+MAX_RELIABLE_NOSE_OFFSET = 0.35
+MIN_RELIABLE_MARGIN = 0.15  # from the picture's edge to any landmark, in units of eyes to mouth
+FACE_ASPECT_RATIO = 0.75  # the width of a frontal face's box, over its height
 INNER_FACE = np.s_[36:102, 26:86]  # from the brows to the chin of an aligned face
 
 
@@ -62,7 +65,8 @@ class QualityModel:
 
     def assess(self, view: Array, crop: DecodedCrop, box: Box) -> Quality:
         signs = self.projection.features(view[None]).damage[0]
-        amount, width = float(np.linalg.norm(signs)), max(box.width, box.height * 0.75)
+        amount = float(np.linalg.norm(signs))
+        width = max(box.width, box.height * FACE_ASPECT_RATIO)  # a profile's box is narrow
         complaint = None
         if width < MIN_ENROLMENT_WIDTH:
             complaint = f"only {width:.0f} pixels wide, and it takes {MIN_ENROLMENT_WIDTH}"
@@ -71,13 +75,13 @@ class QualityModel:
         elif amount > self.max_damage:
             complaint = self.complaints[signs.argmax()]
         flaw = complaint and f"The face is {complaint}. Send a sharp, well-lit photo of all of it."
-        score = MIN_ENROLMENT_QUALITY ** (amount / self.max_damage) ** 2
+        score = MIN_ENROLMENT_QUALITY ** ((amount / self.max_damage) ** 2)
         damaged = bool(flaw) or amount > self.max_damage
         poor = (
             damaged
-            or width < MIN_SOUND_WIDTH
-            or turn(crop) > MAX_SOUND_TURN
-            or sharpness(crop) < MIN_SOUND_SHARPNESS
+            or width < MIN_RELIABLE_WIDTH
+            or (len(crop.landmarks) > 0 and nose_offset(crop.landmarks) > MAX_RELIABLE_NOSE_OFFSET)
+            or sharpness(crop) < MIN_RELIABLE_SHARPNESS
         )
         return Quality(score, poor, damaged, flaw)
 
@@ -86,16 +90,7 @@ def is_cut_off(landmarks: Array, picture_size: tuple[int, int]) -> bool:
     """Whether the picture's edge runs through an eye or the mouth, as when someone walks in."""
     eyes_to_mouth = np.linalg.norm(landmarks[:2].mean(0) - landmarks[3:].mean(0))
     margin = min(landmarks.min(), (picture_size - landmarks).min())
-    return bool(margin < MIN_SOUND_MARGIN * eyes_to_mouth)
-
-
-def turn(crop: DecodedCrop) -> float:
-    """How far the nose lies to one side, as a share of the distance from the eyes to the mouth."""
-    if not len(crop.landmarks):
-        return 0.0
-    eyes, nose, mouth = crop.landmarks[:2].mean(0), crop.landmarks[2], crop.landmarks[3:].mean(0)
-    (down_x, down_y), (nose_x, nose_y) = mouth - eyes, nose - eyes
-    return float(abs(down_x * nose_y - down_y * nose_x) / (down_x**2 + down_y**2 + 1e-3))
+    return bool(margin < MIN_RELIABLE_MARGIN * eyes_to_mouth)
 
 
 def sharpness(crop: DecodedCrop) -> float:

@@ -26,6 +26,7 @@ def texture(crop: DecodedCrop) -> Array:
     strength = np.sqrt(np.abs(responses[:, PAD:-PAD, PAD:-PAD]))
     pooled = _pooling(HEIGHT).T @ strength @ _pooling(WIDTH)
     grid = unit(pooled + 1e-4, axis=0).reshape(len(WAVELENGTHS), ORIENTATIONS, *pooled.shape[1:])
+    # A mirror image reverses the columns, and turns each filter's angle into its negative.
     both = grid + MIRROR_WEIGHT * grid[:, -np.arange(ORIENTATIONS), :, ::-1]
     return np.asarray(np.rint(both * 255).clip(max=255), np.uint8).reshape(len(pooled), -1)
 
@@ -47,6 +48,7 @@ def _filters() -> Array:
 
 @cache
 def _pooling(length: int) -> Array:
+    """(length, positions): the Gaussian window of each position along one side."""
     offsets = np.arange(length)[:, None] - np.arange((STEP - 1) / 2, length, STEP)
     windows = np.exp(-((offsets / WINDOW_SIGMA) ** 2) / 2)
     return np.asarray(windows / windows.sum(axis=0), np.float32)
