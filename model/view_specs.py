@@ -9,7 +9,7 @@ from model.calibration.degradations import ALL_SIGNS, WORN_SIGNS
 from model.cca.projection import CcaParams
 from model.imaging.crop import DecodedCrop
 from model.views.spec import ViewSpec
-from model.views.templates import each_photo, mean, mean_at_length
+from model.views.templates import each_photo, mean, mean_keeping_length
 from model.views.texture import texture
 
 PIXELS = ViewSpec(
@@ -25,7 +25,7 @@ PIXELS = ViewSpec(
         discount=WORN_SIGNS,
     ),
     adapts=True,
-    margin=4,
+    rate_margin=4,
 )
 TEXTURE = ViewSpec(
     "texture",
@@ -41,7 +41,7 @@ TEXTURE = ViewSpec(
         discount=WORN_SIGNS,
     ),
     adapts=True,
-    margin=2,
+    rate_margin=2,
     single_photo_penalty=0.08,
 )
 # A network has learned from millions of faces, so a gallery may only nudge it, and drops nothing.
@@ -58,4 +58,4 @@ EMBEDDING_PARAMS = CcaParams(
 
 def embedding(embedder: Callable[[DecodedCrop], Array]) -> ViewSpec:
     """The view that a network makes."""
-    return ViewSpec("embedding", embedder, mean_at_length, EMBEDDING_PARAMS, mask_weight=1.5)
+    return ViewSpec("embedding", embedder, mean_keeping_length, EMBEDDING_PARAMS, mask_weight=1.5)

@@ -29,11 +29,14 @@ class Cohort(NamedTuple):
     residuals: Array
     """(clusters,): the variance that every direction has."""
     typical: Array
-    """The `highest_likeness` that few faces fall below, and that of the median face."""
+    """(2,): the `highest_likeness` that few faces fall below, and that of the median face."""
 
     @classmethod
     def fit(cls, features: Array) -> "Cohort":
-        """Cluster the features of different people's faces, (faces, size)."""
+        """Cluster the features of different people's faces, (faces, size).
+
+        `typical` is left at zero, because it must be measured on other faces than these.
+        """
         from scipy.cluster.vq import kmeans2  # only fitting needs it, and it takes 6 MB
 
         count = int(np.clip(len(features) // FACES_PER_CLUSTER, 1, MAX_CLUSTERS))

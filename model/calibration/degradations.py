@@ -10,12 +10,14 @@ from model.arrays import Array, Pixels
 from model.imaging.alignment import CROP_SIDE, MARGIN, TEMPLATE
 
 Random = np.random.Generator
+Damage = Callable[[Pixels, Random], Array]
+"""Makes a damaged copy of an RGB crop, whose values may lie outside 0–255."""
 
 
 class Degradation(NamedTuple):
     complaint: str
     """Completes "The face is …"."""
-    apply: Callable[[Pixels, Random], Array]
+    apply: Damage
     worn: bool = False
     """A mask or dark glasses, whose own shape makes strangers alike in every view."""
 
@@ -28,9 +30,7 @@ def _blurred(sigma: float) -> Degradation:
 
 
 def _tiny(pixels: Pixels, random: Random) -> Array:
-    side = int(random.integers(20, 32))
-    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
-    small = _compressed(small, int(random.integers(40, 80)))
+    small = _compressed(_thumbnail(pixels, random), int(random.integers(40, 80)))
     return cv2.resize(small, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_LINEAR)
 
 
@@ -38,7 +38,7 @@ def _dark(pixels: Pixels, random: Random) -> Array:
     return pixels * random.uniform(0.04, 0.12) + random.normal(0, 2, pixels.shape)
 
 
-def _night(pixels: Pixels, random: Random) -> Array:
+def _infrared(pixels: Pixels, random: Random) -> Array:
     """A small, grey, grainy face, as an infrared camera sees it."""
     small = cv2.resize(pixels, (48, 48), interpolation=cv2.INTER_AREA).mean(axis=2)
     grainy = small * random.uniform(0.2, 0.5) + random.normal(0, 8, small.shape)
@@ -61,12 +61,16 @@ def _cut_off(pixels: Pixels, random: Random) -> Array:
     return cv2.resize(middle, (CROP_SIDE, CROP_SIDE))
 
 
-def _framed(pixels: Pixels, random: Random) -> Array:
+def _tightly_cropped(pixels: Pixels, random: Random) -> Array:
     """A tight crop after alignment: black where the forehead and the ears would be."""
     left, top, right, bottom = np.array([20, 30, 92, 112]) + MARGIN + random.integers(-5, 6, 4)
     framed = np.zeros_like(pixels)
     framed[top:bottom, left:right] = pixels[top:bottom, left:right]
     return framed
+
+
+def _tightly_cropped_in_grey(pixels: Pixels, random: Random) -> Array:
+    return _tightly_cropped(np.dstack([pixels.mean(axis=2)] * 3), random)
 
 
 def _masked(colour: tuple[int, int, int]) -> Degradation:
@@ -87,7 +91,7 @@ def _sunglasses(pixels: Pixels, random: Random) -> Array:
     return covered
 
 
-def _hidden(x_min: int, y_min: int, x_max: int, y_max: int) -> Degradation:
+def _occluded(x_min: int, y_min: int, x_max: int, y_max: int) -> Degradation:
     """Behind something of any colour, such as a hand, a hat or a phone."""
 
     def apply(pixels: Pixels, random: Random) -> Array:
@@ -98,7 +102,7 @@ def _hidden(x_min: int, y_min: int, x_max: int, y_max: int) -> Degradation:
     return Degradation("covered", apply)
 
 
-def _shaken(angle: float) -> Degradation:
+def _motion_blurred(angle: float) -> Degradation:
     def apply(pixels: Pixels, random: Random) -> Array:
         reach = random.uniform(6, 11) * np.array([np.cos(angle), np.sin(angle)])
         ends = np.rint([12 - reach, 12 + reach]).astype(int).tolist()
@@ -108,13 +112,12 @@ def _shaken(angle: float) -> Degradation:
     return Degradation("too blurred", apply)
 
 
-def _blocky(pixels: Pixels, random: Random) -> Array:
-    side = int(random.integers(20, 32))
-    small = cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+def _pixelated(pixels: Pixels, random: Random) -> Array:
+    small = _thumbnail(pixels, random)
     return cv2.resize(small, (CROP_SIDE, CROP_SIDE), interpolation=cv2.INTER_NEAREST)
 
 
-def _crushed(pixels: Pixels, random: Random) -> Array:
+def _overcompressed(pixels: Pixels, random: Random) -> Array:
     side = int(random.integers(60, 120))
     small = _compressed(cv2.resize(pixels, (side, side)), int(random.integers(2, 8)))
     return cv2.resize(small, (CROP_SIDE, CROP_SIDE))
@@ -149,6 +152,11 @@ def _noise(pixels: Pixels, random: Random) -> Array:
     return random.uniform(0, 255, pixels.shape)
 
 
+def _thumbnail(pixels: Pixels, random: Random) -> Array:
+    side = int(random.integers(20, 32))
+    return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+
+
 def _compressed(pixels: Pixels, quality: int) -> Array:
     data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
@@ -159,25 +167,23 @@ DEGRADATIONS = (
     _blurred(7),
     Degradation("too small to show any detail", _tiny),
     Degradation("too dark", _dark),
-    Degradation("too dark and grainy", _night),
+    Degradation("too dark and grainy", _infrared),
     _side_lit(1),
     _side_lit(-1),
     Degradation("cut off", _cut_off),
-    Degradation("cut off", _framed),
-    Degradation(
-        "cut off", lambda pixels, random: _framed(np.dstack([pixels.mean(axis=2)] * 3), random)
-    ),
+    Degradation("cut off", _tightly_cropped),
+    Degradation("cut off", _tightly_cropped_in_grey),
     _masked((160, 200, 230)),
     _masked((25, 25, 25)),
     Degradation("covered", _sunglasses, worn=True),
-    _hidden(0, 0, 112, 58),
-    _hidden(0, 38, 112, 62),
-    _hidden(0, 10, 54, 112),
-    _hidden(58, 10, 112, 112),
-    _hidden(36, 58, 76, 104),
-    *(_shaken(angle) for angle in np.arange(4) * np.pi / 4),
-    Degradation("too coarse", _blocky),
-    Degradation("too heavily compressed", _crushed),
+    _occluded(0, 0, 112, 58),
+    _occluded(0, 38, 112, 62),
+    _occluded(0, 10, 54, 112),
+    _occluded(58, 10, 112, 112),
+    _occluded(36, 58, 76, 104),
+    *(_motion_blurred(angle) for angle in np.arange(4) * np.pi / 4),
+    Degradation("too coarse", _pixelated),
+    Degradation("too heavily compressed", _overcompressed),
     Degradation("overexposed", lambda pixels, random: pixels * random.uniform(2.5, 4)),
     Degradation("too grainy", lambda pixels, random: random.normal(pixels, 45)),
     Degradation("lost in glare", _glaring),
@@ -192,6 +198,7 @@ DEGRADATIONS = (
 
 # A face has one sign of damage for each degradation, and a last one for a short embedding.
 COMPLAINTS = (*(kind.complaint for kind in DEGRADATIONS), "unclear")
+# These two weigh each sign, as `CcaParams.discount` takes them.
 ALL_SIGNS = np.ones(len(DEGRADATIONS) + 1, np.float32)
 WORN_SIGNS = np.array([*(kind.worn for kind in DEGRADATIONS), False], np.float32)
 
@@ -204,5 +211,6 @@ def with_any_mask(pixels: Pixels, random: Random) -> Array:
     return cv2.fillPoly(pixels.copy(), [points], random.integers(0, 256, 3).tolist())
 
 
-def degraded(pixels: Pixels, apply: Callable[[Pixels, Random], Array], random: Random) -> Pixels:
-    return np.ascontiguousarray(apply(pixels, random).clip(0, 255), np.uint8)
+def degraded(pixels: Pixels, damage: Damage, random: Random) -> Pixels:
+    """Apply some damage, and return ordinary pixels."""
+    return np.ascontiguousarray(damage(pixels, random).clip(0, 255), np.uint8)

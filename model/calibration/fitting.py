@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.arrays import Array, Pixels
+from model.arrays import Array
 from model.calibration.cohort import Cohort
-from model.calibration.degradations import DEGRADATIONS, Random, degraded, with_any_mask
+from model.calibration.degradations import DEGRADATIONS, Damage, degraded, with_any_mask
+from model.calibration.likeness import Templates
 from model.calibration.prior import Prior
 from model.calibration.thresholds import MIN_FALSE_MATCHES, Tail
-from model.calibration.view import Templates, View, ViewPrior
+from model.calibration.view import View, ViewPrior
 from model.cca.projection import Population
 from model.cca.twodcca import Scatter, Sums
 from model.engine_spec import EngineSpec
@@ -24,7 +25,7 @@ FACES_PER_DEGRADATION = 150
 MASKED_FACES = 1500
 ENROLLABLE_SHARE = 0.998  # the share of the set's photos that count as good enough to enrol
 FULL_LENGTH_SHARE = 0.85  # the share whose matrix is long enough to show no sign of damage
-FLOOR_SHARE = 0.05  # the share of faces whose offset is raised to the floor
+FLOOR_SHARE = 0.05  # the share of faces that fall below the floor in `Cohort.offsets`
 MAX_TAIL_PEOPLE = 4000  # in each half; the tail takes memory by the square of this
 MIN_PEOPLE_WITH_SEVERAL = 20  # people who have more than one photo
 NO_TAIL = Tail(0, 0, 0, 0, 0)
@@ -41,30 +42,21 @@ class Samples(NamedTuple):
     masked: Sequence[Array]
     """Pairs of a photo and its copy with a mask drawn on, each (2, h, l)."""
     damage_shifts: Array
+    """(kinds, h, l): where each kind of damage moves the mean."""
 
 
-def fit_prior(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], map: Mapper) -> Prior:
-    """Fit every view. `map` is like the built-in, and gets `views_to_make` crops in all."""
-    strictest = MIN_FALSE_MATCHES / max(len(people) * (len(people) - 1) / 2, 1)
-    several = sum(len(each) > 1 for each in people)
-    if strictest > spec.default_rate or several < MIN_PEOPLE_WITH_SEVERAL:
-        needed = int(np.sqrt(2 * MIN_FALSE_MATCHES / spec.default_rate)) + 2
-        raise UnsupportedRate(
-            f"A prior for the {spec.name} engine takes {needed} people, "
-            f"{MIN_PEOPLE_WITH_SEVERAL} of them with several photos. "
-            f"Faces were found for {len(people)}, and {several} have several."
-        )
-
+def fit_prior(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]], mapper: Mapper) -> Prior:
+    """Fit every view. `mapper` is like `map`, and gets `views_to_make` crops in all."""
+    strictest = _strictest_rate(spec, people)
     # In a random order, any part of the people is a fair sample of them.
     people = [people[index] for index in np.random.default_rng(0).permutation(len(people))]
     fitted = {}
     for view in spec.views:
-        samples = _samples(view, people, map)
+        samples = _samples(view, people, mapper)
         fitted[view.name] = prior = _fit_view(view, samples)
         if view is spec.views[0]:  # a photo's quality is judged by this view alone
             damage = View.of(view, prior).untrained.features(np.concatenate(samples.people)).damage
             max_damage = float(np.quantile(np.linalg.norm(damage, axis=1), ENROLLABLE_SHARE))
-    strictest = max(float(f"{strictest:.0e}"), spec.default_rate / 10)  # to one significant digit
     return Prior(fitted, max_damage, strictest, spec.fingerprint, spec.ranges)
 
 
@@ -75,20 +67,36 @@ def views_to_make(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]]) -> 
     return sum(each + masked * bool(view.mask_weight) for view in spec.views)
 
 
-def _samples(view: ViewSpec, people: Sequence[Sequence[DecodedCrop]], map: Mapper) -> Samples:
-    photos = map(view.extract, (crop for crops in people for crop in crops))
+def _strictest_rate(spec: EngineSpec, people: Sequence[Sequence[DecodedCrop]]) -> float:
+    """The lowest false-match rate that so many people can measure. Raises if they are too few."""
+    strictest = MIN_FALSE_MATCHES / max(len(people) * (len(people) - 1) / 2, 1)
+    several = sum(len(each) > 1 for each in people)
+    if strictest > spec.default_rate or several < MIN_PEOPLE_WITH_SEVERAL:
+        needed = int(np.sqrt(2 * MIN_FALSE_MATCHES / spec.default_rate)) + 2
+        raise UnsupportedRate(
+            f"A prior for the {spec.name} engine takes {needed} people, "
+            f"{MIN_PEOPLE_WITH_SEVERAL} of them with several photos. "
+            f"Faces were found for {len(people)}, and {several} have several."
+        )
+    return max(float(f"{strictest:.0e}"), spec.default_rate / 10)  # to one significant digit
+
+
+def _samples(view: ViewSpec, people: Sequence[Sequence[DecodedCrop]], mapper: Mapper) -> Samples:
+    photos = mapper(view.extract, (crop for crops in people for crop in crops))
     stacks = [np.array(list(islice(photos, len(crops)))) for crops in people]
     random = np.random.default_rng(0)
 
-    def spoiled(spoil: Callable[[Pixels, Random], Array], count: int) -> list[Array]:
+    def damaged_views(damage: Damage, count: int) -> list[Array]:
         firsts = (crops[0] for crops in people[:count])
-        copies = (replace(crop, pixels=degraded(crop.pixels, spoil, random)) for crop in firsts)
-        return list(map(view.extract, copies))
+        copies = (replace(crop, pixels=degraded(crop.pixels, damage, random)) for crop in firsts)
+        return list(mapper(view.extract, copies))
 
-    means = [np.mean(spoiled(each.apply, FACES_PER_DEGRADATION), axis=0) for each in DEGRADATIONS]
+    means = [
+        np.mean(damaged_views(each.apply, FACES_PER_DEGRADATION), axis=0) for each in DEGRADATIONS
+    ]
     # Measured from the same faces undamaged, so that a shift holds nothing of who they are.
     shifts = np.array(means) - np.mean([each[0] for each in stacks[:FACES_PER_DEGRADATION]], axis=0)
-    copies = spoiled(with_any_mask, MASKED_FACES if view.mask_weight else 0)
+    copies = damaged_views(with_any_mask, MASKED_FACES if view.mask_weight else 0)
     masked = [np.array([stack[0], copy]) for stack, copy in zip(stacks, copies, strict=False)]
     return Samples(stacks, masked, shifts)
 
@@ -101,24 +109,24 @@ def _fit_view(spec: ViewSpec, samples: Samples) -> ViewPrior:
     ]
     # In a view that a gallery retrains, a low offset may only mean an unfamiliar camera or framing.
     floor_share = 0.5 if spec.adapts else FLOOR_SHARE
-    typical, pairs = [], []
+    typical, scores = [], []
     for seen, unseen in (halves, halves[::-1]):
-        view, people = _without_tail(spec, seen), unseen.people[:MAX_TAIL_PEOPLE]
-        assert view.cohort
+        view, cohort = _without_tail(spec, seen)
+        people = unseen.people[:MAX_TAIL_PEOPLE]
         features = view.untrained.features(np.array([each[0] for each in people])).identity
-        typical.append(np.quantile(view.cohort.highest_likeness(features), (floor_share, 0.5)))
-        centred = replace(view, cohort=view.cohort._replace(typical=typical[-1].astype("f")))
-        pairs.append(_stranger_scores(centred, people, view.cohort.cluster_of(features)))
-    tail = Tail.fit(*map(np.concatenate, zip(*pairs, strict=True)))
-    view = _without_tail(spec, samples)
-    assert view.cohort
-    return ViewPrior(view.population, tail, view.cohort._replace(typical=np.mean(typical, axis=0)))
+        typical.append(np.quantile(cohort.highest_likeness(features), (floor_share, 0.5)))
+        view = replace(view, cohort=cohort._replace(typical=typical[-1].astype("f")))
+        scores.append(_stranger_scores(view, people, cohort.cluster_of(features)))
+    tail = Tail.fit(*map(np.concatenate, zip(*scores, strict=True)))
+    view, cohort = _without_tail(spec, samples)
+    return ViewPrior(view.population, tail, cohort._replace(typical=np.mean(typical, axis=0)))
 
 
-def _without_tail(spec: ViewSpec, samples: Samples) -> View:
+def _without_tail(spec: ViewSpec, samples: Samples) -> tuple[View, Cohort]:
+    """Fit what needs no scores: a view with only its population, and the cohort's clusters."""
     view = View.of(spec, ViewPrior(_population(spec, samples), NO_TAIL, None))
     firsts = np.array([photos[0] for photos in samples.people])
-    return replace(view, cohort=Cohort.fit(view.untrained.features(firsts).identity))
+    return view, Cohort.fit(view.untrained.features(firsts).identity)
 
 
 def _population(spec: ViewSpec, samples: Samples) -> Population:

@@ -1,7 +1,8 @@
 """How high strangers score, and so where the threshold must be.
 
 Cosines are described on Fisher's scale, artanh, where they are close to normal and where an
-extrapolated threshold can never pass one.
+extrapolated threshold can never pass one. The tail is the highest 1% of strangers' scores. Plotted
+against a normal's quantiles it is a straight line, which gives the threshold for any rate.
 """
 
 from statistics import NormalDist
@@ -22,7 +23,7 @@ def fisher(cosines: Array) -> Array:
     return stretched
 
 
-def depth(rate: float) -> float:
+def tail_depth(rate: float) -> float:
     """How far past its start a normal's tail holds `rate`, in standard deviations."""
     return NormalDist().inv_cdf(TAIL_START_RATE) - NormalDist().inv_cdf(rate)
 
@@ -37,6 +38,7 @@ class Spread(NamedTuple):
     @classmethod
     def of(cls, scores: Array) -> "Spread":
         above = (scores - scores.mean()).clip(min=0)
+        # The upper half of a normal has a fourth moment of 1.5 σ⁴.
         return cls(float(scores.mean()), float(np.mean(above**4) / 1.5) ** 0.25)
 
 
@@ -47,10 +49,10 @@ class Tail(NamedTuple):
     deviation: float
     widening: float
     """What `deviation` gains against a person's mean of very many photos, which is less noisy."""
-    anchor: float
+    start_deviations: float
     """How many deviations above the centre the tail begins."""
     slope: float
-    """What the score gains there for each unit of `depth`."""
+    """What the score gains there for each unit of `tail_depth`."""
     cluster_shift: float = 0
     """How much higher the tail lies for strangers who are of one kind, as a gallery's often are."""
 
@@ -66,13 +68,15 @@ class Tail(NamedTuple):
         scores, in_cluster, alone, together = map(fisher, (scores, in_cluster, alone, together))
         centre, deviation = Spread.of(scores)
         rates = np.geomspace(TAIL_START_RATE, max(MIN_FALSE_MATCHES / len(scores), RAREST_RATE), 12)
-        slope, start = np.polyfit(list(map(depth, rates)), np.quantile(scores, 1 - rates), 1)
-        anchor = (start - centre) / deviation
+        slope, start = np.polyfit(list(map(tail_depth, rates)), np.quantile(scores, 1 - rates), 1)
+        start_deviations = (start - centre) / deviation
         rarest = max(MIN_FALSE_MATCHES / len(in_cluster), RAREST_CLUSTER_RATE)
-        shift = np.quantile(in_cluster, 1 - rarest) - start - slope * depth(rarest)
+        shift = np.quantile(in_cluster, 1 - rarest) - start - slope * tail_depth(rarest)
         gain = max(float(np.quantile(together, 0.999) - np.quantile(alone, 0.999)), 0)
-        widening = gain / np.mean(1 - 1 / photos) / anchor
-        return cls(*map(float, (centre, deviation, widening, anchor, slope, max(shift, 0))))
+        widening = gain / np.mean(1 - 1 / photos) / start_deviations
+        return cls(
+            *map(float, (centre, deviation, widening, start_deviations, slope, max(shift, 0)))
+        )
 
     @property
     def spread(self) -> Spread:
@@ -80,7 +84,7 @@ class Tail(NamedTuple):
 
     def widening_for(self, photos: Array) -> Array:
         """How much higher strangers score against people with so many photos than with one."""
-        return self.widening * self.anchor * (1 - 1 / photos)
+        return self.widening * self.start_deviations * (1 - 1 / photos)
 
     def threshold(self, rate: float, measured: Spread | None = None) -> float:
         """The cosine that a pair of different people passes with probability `rate`.
@@ -88,7 +92,7 @@ class Tail(NamedTuple):
         With `measured`, it is for strangers who spread as a gallery's own people were seen to.
         """
         start, slope = self._line(measured)
-        return float(np.tanh(start + slope * depth(rate)))
+        return float(np.tanh(start + slope * tail_depth(rate)))
 
     def rate(self, threshold: float, measured: Spread | None = None) -> float:
         """The inverse of `threshold`."""
@@ -97,7 +101,8 @@ class Tail(NamedTuple):
         return NormalDist().cdf(NormalDist().inv_cdf(TAIL_START_RATE) - beyond)
 
     def _line(self, measured: Spread | None) -> tuple[float, float]:
+        """The score at which the tail starts, and its slope."""
         centre, deviation = measured or (self.centre + self.cluster_shift, self.deviation)
         # The far tail is made of a set's clearest photos. A gallery of clear photos alone has a
         # wider middle, but its tail is no steeper until that middle is wider still.
-        return centre + deviation * self.anchor, max(self.slope, deviation)
+        return centre + deviation * self.start_deviations, max(self.slope, deviation)

@@ -25,6 +25,7 @@ class CcaParams:
     columns: int | None
     """The most kept on the right, or None for no right projection."""
     ridge: float
+    """What is added to the diagonal of Σ_XX, as a fraction of its mean eigenvalue."""
     prior_people: float
     """How many people the prior's covariances count for, beside the gallery's own."""
     prior_mean_people: float
@@ -124,6 +125,7 @@ class Projection:
         """Cosines less shared damage, (some, others), from −1 to 1."""
         cosines = some.identity @ others.identity.T
         discounts = (some.shared_damage(others, self.discount) - CHANCE_DAMAGE).clip(min=0)
+        # A discount takes no cosine below zero, which is where unrelated faces lie.
         likeness: Array = np.maximum(cosines - discounts, cosines.clip(max=0))
         return likeness
 
@@ -132,6 +134,7 @@ class Projection:
         return (share * own + (1 - share) * self._prior_mean).astype(np.float32)
 
     def _project(self, matrices: Array) -> Array:
+        """Wᵀ A V for each A of (n, h, l), flattened to (n, size)."""
         count, rows, columns = matrices.shape
         if self.right is not None:
             matrices = (matrices.reshape(-1, columns) @ self.right).reshape(count, rows, -1)

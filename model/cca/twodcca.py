@@ -69,6 +69,7 @@ class Sums:
         after, before = (
             cls.of([_scaled_total(each)[None]], shape) for each in (grown, grown[:earlier])
         )
+        # It is no new class, so only its term T_i T_iᵀ / n_i changes among the classes' sums.
         added.counts[0] = 0
         added.left[1] = after.left[1] - before.left[1]
         added.right[1] = after.right[1] - before.right[1]

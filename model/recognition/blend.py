@@ -36,7 +36,7 @@ class Blend(NamedTuple):
         by_prior = by_gallery = 0.0
         for view, weight, _ in self.views:
             by_prior += weight * view.tail.threshold(rate)
-            by_gallery += weight * view.tail.threshold(rate / view.margin, self.measured)
+            by_gallery += weight * view.tail.threshold(rate / view.rate_margin, self.measured)
         return max(by_prior, by_gallery) if self.measured else by_prior
 
     def on_scale_of(self, other: "Blend", likeness: Array, rate: float) -> Array:

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Array
+from model.calibration.likeness import Templates, left_out_likeness
 from model.calibration.thresholds import Spread, Tail, fisher
-from model.calibration.view import Templates, View, left_out_likeness
+from model.calibration.view import View
 from model.recognition.person import Person
 
 MAX_PEOPLE = 48

@@ -7,7 +7,8 @@ from dataclasses import fields, replace
 import numpy as np
 
 from model.arrays import Array
-from model.calibration.view import Templates, View
+from model.calibration.likeness import Templates
+from model.calibration.view import View
 from model.cca.projection import Projection
 from model.cca.twodcca import Sums
 from model.engine import Engine

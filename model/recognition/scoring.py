@@ -8,7 +8,7 @@ import numpy as np
 
 from model.arrays import Array
 from model.calibration.degradations import WORN_SIGNS
-from model.calibration.view import Projected, Templates, left_out_likeness
+from model.calibration.likeness import Projected, Templates, left_out_likeness
 from model.recognition.blend import Blend, WeightedView
 from model.recognition.neighbours import Neighbourhood
 from model.recognition.person import Person

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from model.arrays import Array, unit
-from model.calibration.view import Templates, View
+from model.calibration.likeness import Templates
+from model.calibration.view import View
 from model.detection.detector import Detection
 from model.face import Face
 from model.imaging.picture import Picture

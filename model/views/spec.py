@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from model.arrays import Array
 from model.cca.projection import CcaParams
 from model.imaging.crop import DecodedCrop
+from model.views.templates import TemplateRule
 
 
 @dataclass(frozen=True)
@@ -14,13 +15,16 @@ class ViewSpec:
 
     name: str
     extract: Callable[[DecodedCrop], Array]
-    templates: Callable[[Array], Array]
+    templates: TemplateRule
     """Turns a person's (photos, h, l) into the matrices that a new face is compared with."""
     params: CcaParams
     adapts: bool = False
-    """Whether the threshold follows the gallery's own people, whose projection is mostly theirs."""
-    margin: float = 1
-    """How many times stricter than the promised rate to aim when following them."""
+    """Whether the threshold rises with the scores between the gallery's own people.
+
+    That is needed where they shape most of the projection, since the prior then says little.
+    """
+    rate_margin: float = 1
+    """How many times stricter than the promised rate a threshold that adapts is aimed."""
     single_photo_penalty: float = 0
     """What is taken off the likeness to a person who has one photo.
 
