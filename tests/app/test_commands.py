@@ -118,7 +118,8 @@ def test_a_damaged_person_stops_the_start_until_check_sets_it_aside(serve):
     assert victim.name in complaint(facecca("serve", forked=True, **server.settings))
     found = facecca("check", data=server.data, forked=True)
     assert (found.returncode, victim.name in found.stdout, victim.exists()) == (1, True, True)
-    assert facecca("check", "--set-aside", data=server.data, forked=True).returncode == 0
+    repaired = facecca("check", "--set-aside", data=server.data, forked=True)
+    assert (repaired.returncode, repaired.stdout.splitlines()[-1]) == (0, "Problems dealt with: 1.")
     assert server.start().http.get("/people").json()["total"] == 1
 
 

@@ -155,7 +155,10 @@ class Remote:
         except httpx.ProxyError as error:
             message = f"Cannot reach {server}: {error}."
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            message = f"Cannot reach {server}: {error}. Check the address, and that it is running."
+            advice = "Check the address, and that it is running."
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                advice = "To trust a private certificate, set SSL_CERT_FILE to its file."
+            message = f"Cannot reach {server}: {error}. {advice}"
         except httpx.RequestError as error:
             message = f"The connection to {server} broke ({error}). Run the command again."
         raise Failure("unreachable", message, ExitStatus.UNAVAILABLE)

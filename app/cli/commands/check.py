@@ -40,4 +40,4 @@ def check(
                 "Put back good copies, or run `facecca check --set-aside` to go on without them."
             )
             raise Failure("damaged_record", remedy)
-    say(f"Records set aside: {len(damaged)}." if damaged else "Nothing is damaged.")
+    say(f"Problems dealt with: {len(damaged)}." if damaged else "Nothing is damaged.")

@@ -29,7 +29,9 @@ def test_the_local_servers_own_certificate_is_trusted_and_no_other(tmp_path, ser
     subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True)
     own = serve(tls_cert=cert, tls_key=key)
     assert facecca("people", **own.settings).returncode == 0
-    assert "certificate verify failed" in facecca("people", url=own.url, key=own.key).stderr
+    refusal = facecca("people", url=own.url, key=own.key).stderr
+    assert "certificate verify failed" in refusal
+    assert "set SSL_CERT_FILE" in refusal
 
 
 def test_the_owners_key_is_for_loopback_alone():
