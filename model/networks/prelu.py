@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from onnx import helper
 
 from model.arrays import Array
-from model.networks.graph import Graph
+from model.networks.graph import Graph, derived
 
 
 def without_prelu(weights: bytes) -> bytes:
@@ -27,8 +27,10 @@ def without_prelu(weights: bytes) -> bytes:
 
 
 def replace_prelus(graph: Graph) -> None:
+    """Do the same to an opened graph, in place."""
+
     def times(name: str, factors: Array, product: str) -> onnx.NodeProto:
-        kernel = graph.add_constant(f"{product}.kernel", factors.reshape(-1, 1, 1, 1))
+        kernel = graph.add_constant(derived(product, "kernel"), factors.reshape(-1, 1, 1, 1))
         return helper.make_node("Conv", [name, kernel], [product], group=factors.size)
 
     nodes = []
@@ -37,11 +39,12 @@ def replace_prelus(graph: Graph) -> None:
             nodes.append(node)
             continue
         x, y, slopes = node.input[0], node.output[0], graph.constants[node.input[1]]
+        negated, below_zero, correction = (derived(y, role) for role in ("neg", "relu", "sloped"))
         nodes += [
-            times(x, -np.ones_like(slopes), f"{y}.negated"),
-            helper.make_node("Relu", [f"{y}.negated"], [f"{y}.below"]),
-            times(f"{y}.below", 1 - slopes, f"{y}.lift"),
-            helper.make_node("Add", [f"{y}.lift", x], [y]),
+            times(x, -np.ones_like(slopes), negated),
+            helper.make_node("Relu", [negated], [below_zero]),
+            times(below_zero, 1 - slopes, correction),
+            helper.make_node("Add", [correction, x], [y]),
         ]
     graph.nodes = nodes
 
@@ -52,3 +55,15 @@ def is_per_channel(graph: Graph, node: onnx.NodeProto) -> bool:
     if slopes is None or slopes.dtype != np.float32:
         return False
     return slopes.ndim in (3, 4) and slopes.shape[-3:] == (slopes.size, 1, 1) and slopes.size > 1
+
+
+def is_integer_prelu(graph: Graph, node: onnx.NodeProto) -> bool:
+    """Whether this is a PReLU that can run in integers, as max(x, slope · x).
+
+    That takes slopes of at most 1, and readers that can all be given its rounded output instead.
+    """
+    return (
+        is_per_channel(graph, node)
+        and bool(graph.constants[node.input[1]].max() <= 1)
+        and node.output[0] not in graph.exposed
+    )
