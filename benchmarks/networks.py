@@ -8,9 +8,9 @@ import typer
 from app.settings import Settings
 from model.engine import Engine
 from model.engines import load_engine
+from model.networks.description import NetworkDescription
 from model.networks.names import network_folder
 from model.options import EngineName
-from model.views.embedder import NetworkDescription
 
 NetworkOption = Annotated[str, typer.Option(help="The named network that `deep` runs.")]
 CacheOption = Annotated[

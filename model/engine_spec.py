@@ -15,8 +15,10 @@ class EngineSpec:
     views: Sequence[ViewSpec]
     """The first judges quality, and has all the weight until a gallery shows better."""
     default_rate: float
+    """The false-match rate that applies unless the user sets another."""
     fingerprint: str
     """Changes whenever the same crop would give other views."""
     ranges: Ranges
+    """Those by which its embedder is quantised. They are empty if none is."""
     network: str | None = None
     """The name of its embedder, if it has one."""

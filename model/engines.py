@@ -15,6 +15,7 @@ from model.engine import Engine
 from model.engine_spec import EngineSpec
 from model.errors import NetworkUnavailable
 from model.imaging.crop import BLANK, DecodedCrop
+from model.networks.description import NetworkDescription
 from model.networks.downloads import YUNET, Download, checked, read_network
 from model.networks.names import (
     CUSTOM_NETWORK,
@@ -29,7 +30,7 @@ from model.networks.ranges import Ranges
 from model.networks.runtime import Network
 from model.options import CPU, EngineName
 from model.view_specs import PIXELS, TEXTURE, embedding
-from model.views.embedder import Embedder, NetworkDescription
+from model.views.embedder import Embedder
 from model.views.liveness import LivenessModel
 
 PRIOR_FILE = "prior.npz"
@@ -87,27 +88,34 @@ class EngineConfig:
         return FITTED / f"{self.name}.npz"
 
     def spec(self, ranges: Ranges) -> EngineSpec:
+        """Load the engine's detector and views. With no ranges, its embedder runs in floats."""
         # Idle library threads spin, and requests already keep every core busy.
         cv2.setNumThreads(1)
         threadpool_limits(1)
         if self.name != "deep":
-            view = TEXTURE if self.name == "classic" else PIXELS
             return EngineSpec(
-                self.name, Cascade(), [view], 0.01, f"{self.name}-{VIEWS_VERSION}", ranges
+                self.name,
+                Cascade(),
+                [TEXTURE if self.name == "classic" else PIXELS],
+                default_rate=0.01,
+                fingerprint=f"{self.name}-{VIEWS_VERSION}",
+                ranges=ranges,
             )
 
         detector = YuNet(Network(read_network(checked(self.models, YUNET)), self.provider))
         embedder = self._embedder(ranges)
-        views = [
-            embedding(embedder),
-            TEXTURE,
-        ]
-        fingerprint = f"deep-{VIEWS_VERSION}-{embedder.digest}"
-        network = network_name(self.network or DEFAULT_NETWORK)
-        return EngineSpec("deep", detector, views, 0.001, fingerprint, ranges, network)
+        return EngineSpec(
+            self.name,
+            detector,
+            [embedding(embedder), TEXTURE],
+            default_rate=0.001,
+            fingerprint=f"deep-{VIEWS_VERSION}-{embedder.digest}",
+            ranges=ranges,
+            network=network_name(self.network or DEFAULT_NETWORK),
+        )
 
     def measured(self, typical: Iterable[DecodedCrop]) -> EngineSpec:
-        """The engine's parts, with its embedder quantised for faces like these if it is to be."""
+        """The `spec` with ranges measured on these faces, if its embedder is to be quantised."""
         return self.spec(self._embedder({}).measure(typical) if self.name == "deep" else {})
 
     def _embedder(self, ranges: Ranges) -> Embedder:

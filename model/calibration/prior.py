@@ -1,10 +1,12 @@
 """What an engine knows before anyone is enrolled, and the file that holds it."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from model.calibration.thresholds import Tail
 from model.calibration.view import ViewPrior
 from model.cca.projection import Population
 from model.cca.twodcca import Scatter
+from model.errors import NetworkUnavailable
 from model.networks.ranges import Ranges
 
 
@@ -36,12 +39,13 @@ class Prior:
             parts["junk"] = parts.pop("damage_shifts")  # the name that it has in the file
             arrays |= {f"{name}.{key}": np.array(part, np.float32) for key, part in parts.items()}
             for key, part in cohort._asdict().items() if cohort else ():
-                arrays[f"{name}.cohort.{key}"] = part.astype(np.float16 if key == "axes" else "f")
+                dtype = np.float16 if key == "axes" else np.float32  # to keep the file small
+                arrays[f"{name}.cohort.{key}"] = part.astype(dtype)
         np.savez_compressed(
             file,
             allow_pickle=False,
             views=list(self.views),
-            hopeless=self.max_damage,
+            hopeless=self.max_damage,  # the name that it has in the file
             strictest_rate=self.strictest_rate,
             fingerprint=self.fingerprint,
             ranges=json.dumps(self.ranges),
@@ -50,12 +54,22 @@ class Prior:
 
     @classmethod
     def load(cls, path: Path) -> "Prior":
-        with np.load(path) as file:
-            views = {name: _read_view(file, name) for name in file["views"].tolist()}
-            max_damage, rate, fingerprint, ranges = (
-                file[key].item() for key in ("hopeless", "strictest_rate", "fingerprint", "ranges")
-            )
-            return cls(views, max_damage, rate, fingerprint, json.loads(ranges))
+        """Read a prior's file. Raises NetworkUnavailable if it is damaged or cannot be read."""
+        try:
+            with path.open("rb") as stream, np.load(stream) as file:
+                return cls(
+                    views={name: _read_view(file, name) for name in file["views"].tolist()},
+                    max_damage=file["hopeless"].item(),
+                    strictest_rate=file["strictest_rate"].item(),
+                    fingerprint=file["fingerprint"].item(),
+                    ranges=json.loads(file["ranges"].item()),
+                )
+        except OSError as error:
+            raise NetworkUnavailable(f"Cannot read the prior {path}: {error.strerror}.") from None
+        except (BadZipFile, EOFError, KeyError, ValueError, zlib.error):
+            raise NetworkUnavailable(
+                f"{path} is damaged. Copy it again, or run `facecca calibrate`."
+            ) from None
 
 
 def _read_view(file: Mapping[str, Array], name: str) -> ViewPrior:

@@ -54,7 +54,8 @@ def _to_round(graph: Graph, first: int, last: int) -> list[str]:
     convs = [index for index, node in enumerate(graph.nodes) if node.op_type == "Conv"]
     if first + last >= len(convs):
         return []
-    # The next convolution counts too, since its input is the output of the last integer one.
+    # The next convolution counts too, since its input is the output of the last integer one. It
+    # runs in floats, though with a rounded input and kernel.
     nodes = graph.nodes[convs[first] : convs[-last] + 1 if last else None]
     names = {
         name

@@ -7,10 +7,14 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
+from model.calibration.prior import Prior
 from model.errors import NetworkUnavailable
 from model.imaging.crop import BLANK
-from model.networks.runtime import CPU, Network
-from model.views.embedder import Embedder, NetworkDescription
+from model.networks.description import NetworkDescription
+from model.networks.names import FITTED
+from model.networks.runtime import Network
+from model.options import CPU
+from model.views.embedder import Embedder
 
 CUDA = "CUDAExecutionProvider"
 DESCRIPTION = NetworkDescription(
@@ -76,6 +80,28 @@ def test_missing_external_weights_are_named(tmp_path):
     path.with_name("own.onnx.data").unlink()
     with pytest.raises(NetworkUnavailable, match=r"external weights.*own\.onnx\.data"):
         load(path)
+
+
+def test_the_ranges_of_another_network_ask_for_calibrating_again(tmp_path):
+    path = export(convolutions(), tmp_path / "network", external=False)
+    with pytest.raises(NetworkUnavailable, match="run `facecca calibrate` again"):
+        load(path, Prior.load(FITTED / "sface" / "prior.npz").ranges)
+
+
+def test_a_network_that_runs_only_in_floats_is_told_to_stay_in_them(tmp_path):
+    model = convolutions()
+    infinite = np.full((3, 3, 2, 2), np.inf, np.float32)
+    model.graph.initializer[0].CopyFrom(numpy_helper.from_array(infinite, "first"))
+    embedder = load(export(model, tmp_path / "network", external=False))
+    with pytest.raises(NetworkUnavailable, match="set `quantise = false`"):
+        embedder.measure([BLANK])
+
+
+@pytest.mark.parametrize("length", [0, 3, 100_000])
+def test_a_prior_that_was_copied_in_part_is_named(tmp_path, length):
+    (tmp_path / "prior.npz").write_bytes((FITTED / "classic.npz").read_bytes()[:length])
+    with pytest.raises(NetworkUnavailable, match=r"prior\.npz is damaged"):
+        Prior.load(tmp_path / "prior.npz")
 
 
 @pytest.fixture
