@@ -67,7 +67,9 @@ class Tail(NamedTuple):
         """
         scores, in_cluster, alone, together = map(fisher, (scores, in_cluster, alone, together))
         centre, deviation = Spread.of(scores)
-        rates = np.geomspace(TAIL_START_RATE, max(MIN_FALSE_MATCHES / len(scores), RAREST_RATE), 12)
+        # A slope needs some span of rates, even where a small set has few scores in it.
+        end = np.clip(MIN_FALSE_MATCHES / len(scores), RAREST_RATE, TAIL_START_RATE / 2)
+        rates = np.geomspace(TAIL_START_RATE, end, 12)
         slope, start = np.polyfit(list(map(tail_depth, rates)), np.quantile(scores, 1 - rates), 1)
         start_deviations = (start - centre) / deviation
         rarest = max(MIN_FALSE_MATCHES / len(in_cluster), RAREST_CLUSTER_RATE)
