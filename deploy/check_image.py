@@ -2,8 +2,8 @@
 
     FACECCA_MODELS=DIR pytest -s deploy/check_image.py
 
-It needs buildah, debootstrap and Docker Compose, and takes the networks from DIR, which must have
-`sface` and `mobilefacenet`.
+docs/deployment.md says what it needs. The variable BASE may name a local image to build on, in
+place of the one that debian-base.sh makes.
 """
 
 import json
@@ -29,15 +29,31 @@ from tests.postgres import cluster
 from tests.server import OWNER_KEY, Server
 
 ROOT = Path(__file__).parents[1]
-BASE = "localhost/facecca-base"
+BASE = os.environ.get("BASE", "localhost/facecca-base")
 BUILDAH = {"BUILDAH_ISOLATION": "chroot", "STORAGE_DRIVER": "vfs"}
 MEGABYTE = 1 << 20
+SITE_PACKAGES = "opt/facecca/lib/*/site-packages"
+PARTS = {  # patterns under site-packages
+    "OpenCV": ["cv2", "opencv*"],
+    "NumPy and SciPy": ["numpy*", "scipy*"],
+    "PyAV": ["av*"],
+    "ONNX Runtime and ONNX": ["onnx*"],
+    "Pillow": ["PIL", "*pillow*"],
+    "facecca and its networks": ["app", "model", "storage", "../../../models"],
+    "Other libraries": ["../../.."],
+}
 
 
 def run(*command, **variables):
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.strip()
+
+
+def megabytes(*paths):
+    """The size of these files and folders together, counting each file once."""
+    total = run("du", "--summarize", "--bytes", "--total", *paths).splitlines()[-1]
+    return int(total.split()[0]) / MEGABYTE
 
 
 @pytest.fixture(scope="module")
@@ -176,8 +192,6 @@ def test_a_new_container_on_the_same_volume_knows_everybody(image, tmp_path):
         enrol_people(first, 3)
         assert first.stop() == 0
         assert not first.is_healthy()
-        for name, path in {"the image": first.root, "of it ours": first.root / "opt"}.items():
-            print(f"\n{name}: {int(run('du', '-sb', path).split()[0]) / MEGABYTE:.0f} MB", end="")
     with container(image, tmp_path / "volume") as second:
         assert second.key == first.key
         assert names(second, encode(photo(2, 6))) == ["p2"]
@@ -278,8 +292,34 @@ def test_feature_evaluate(server, engine):
     assert "%" in server.run("facecca", "evaluate", "/data/photos", f"--engine={engine}")
 
 
-def test_the_licences_of_removed_files_stay(server):
-    assert list(server.root.glob("opt/facecca/lib/*/site-packages/other-licences/scipy/*/LICENSE*"))
+def test_the_licences_stay(server):
+    assert list(server.root.glob(f"{SITE_PACKAGES}/other-licences/scipy/*/LICENSE*"))
+    assert (server.root / "usr/share/doc/libc6/copyright").exists()
+
+
+def test_scanners_can_list_the_packages_and_nothing_can_install_more(server):
+    packages = set(server.run("dpkg-query", "--show", "--showformat=${Package} ").split())
+    assert {"libc6", "libstdc++6", "tzdata"} <= packages
+    assert not {"apt", "perl-base"} & packages
+    assert not server.run("sh", "-c", "command -v apt-get; command -v perl; command -v pip; true")
+
+
+def test_the_health_check_compiles_nothing(server):
+    log = server.run("sh", "-c", "python3 -vIS /opt/facecca/healthcheck.py 2>&1")
+    loaded = re.findall(r"^# code object from '?([^'\n]+)", log, re.MULTILINE)
+    assert {Path(file).suffix for file in loaded} == {".pyc"}
+
+
+def test_the_size(server):
+    [site_packages] = server.root.glob(SITE_PACKAGES)
+    paths, sizes = [], {}
+    for part, patterns in PARTS.items():
+        paths += [path for pattern in patterns for path in site_packages.glob(pattern)]
+        sizes[part] = megabytes(*paths) - sum(sizes.values())
+    total = megabytes(server.root)
+    sizes |= {"Debian and Python": total - sum(sizes.values()), "The image": total}
+    print("".join(f"\n{part}: {size:.0f} MB" for part, size in sizes.items()), end="")
+    assert total <= 700
 
 
 def test_feature_pages(server):

@@ -1,6 +1,6 @@
-"""Fails the image's build if facecca needs something that was removed from its libraries.
+"""Fails the image's build if facecca needs something that was removed from the image.
 
-It runs in site-packages, and its argument is the folder of the networks.
+Only the modules that this loads get bytecode. Any other still works, but is compiled at each start.
 """
 
 import ast
@@ -8,7 +8,7 @@ import ctypes
 import importlib
 import io
 import os
-import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from PIL import Image
 
 from app.evaluation.tally import share
 from model.calibration.cohort import Cohort
-from model.detection.profiles import shows_profile
+from model.detection.haar import HaarCascade
 from model.engines import EngineConfig, load_engine
 from model.networks.names import shipped_networks
 from model.options import CPU
@@ -64,9 +64,12 @@ def load_engines(models: Path) -> None:
 
 def run_the_rest() -> None:
     """Make the calls that loading an engine does not, since a library may import on first use."""
-    shows_profile(np.zeros((64, 64), np.uint8))
+    HaarCascade("haarcascade_profileface.xml").classifier.detectMultiScale(
+        np.zeros((64, 64), np.uint8)
+    )
     Cohort.fit(np.random.default_rng(0).normal(size=(400, 128)))
     share([True, False])
+    "localhost".encode("idna")  # as a socket does, in every health check
     pillow_heif.register_heif_opener()
     for format in ("AVIF", "HEIF", "JPEG", "PNG", "WEBP"):
         Image.new("RGB", (64, 64)).save(file := io.BytesIO(), format)
@@ -75,8 +78,8 @@ def run_the_rest() -> None:
 
 if __name__ == "__main__":
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this on import
-    site_packages, models = Path.cwd(), Path(sys.argv[1])
+    site_packages = Path(sysconfig.get_path("purelib"))
     import_facecca(site_packages)
     load_extensions(site_packages)
-    load_engines(models)
+    load_engines(Path(os.environ["FACECCA_MODELS"]))
     run_the_rest()
