@@ -6,7 +6,7 @@ services:
   facecca:
     build:
       context: .
-      args: [FACECCA_OFFLINE, NETWORKS] # NETWORKS=buffalo_s carries that for FACECCA_NETWORK
+      args: [FACECCA_OFFLINE, NETWORKS] # see docs/deployment.md
     ports:
       - ${PUBLISH:-127.0.0.1:8000}:8000 # PUBLISH=0.0.0.0:8000 lets other machines in
     env_file:
