@@ -59,11 +59,12 @@ def run(settings: Settings) -> None:
         listener = stack.enter_context(_bound(settings.host, settings.port))
         service = stack.enter_context(_open(settings))
         key = settings.api_key or stored_key(settings.data) or create_key(settings.data)
-        cores = settings.threads or usable_cores()
+        # A thread that waits for Python's lock leaves its core idle, so have some to spare.
+        threads = settings.threads or usable_cores() * 3 // 2
         decoding = DecodingBudget(
             settings.max_decoding_megapixels * 1_000_000, settings.decoding_bytes
         )
-        pools = stack.enter_context(closing(Pools(cores, settings.max_requests, decoding)))
+        pools = stack.enter_context(closing(Pools(threads, settings.max_requests, decoding)))
         config = uvicorn.Config(
             with_small_writes(create_app(settings, service, pools, key)),
             http=HttpConnection,
@@ -97,7 +98,7 @@ def run(settings: Settings) -> None:
         gc.freeze()  # so that collections skip the objects made during start-up
         release_free_memory()
         listener.listen()
-        _announce(settings, service, listener.getsockname()[1], key, cores)
+        _announce(settings, service, listener.getsockname()[1], key, threads)
         stack.callback(log.info, "stopping")
         server.run()
 
@@ -137,7 +138,7 @@ def _open(settings: Settings) -> Service:
         return open_service(settings, report)
 
 
-def _announce(settings: Settings, service: Service, port: int, key: str, cores: int) -> None:
+def _announce(settings: Settings, service: Service, port: int, key: str, threads: int) -> None:
     """Say that the server is ready. Only a terminal is shown the key and a link, never a log."""
     host = settings.own_host
     scheme = "https" if settings.tls_cert else "http"
@@ -153,7 +154,7 @@ def _announce(settings: Settings, service: Service, port: int, key: str, cores: 
             "engine": engine,
             "network": network,
             "store": store,
-            "threads": cores,
+            "threads": threads,
         }
         log.info("ready", extra={"fields": fields | {"hint": "`facecca key` prints the key"}})
         return

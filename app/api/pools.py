@@ -108,22 +108,22 @@ class Pools:
     the store.
     """
 
-    def __init__(self, cores: int, limit: int, decoding: DecodingBudget) -> None:
-        share = max(MIN_THREADS_PER_TENANT, cores)
+    def __init__(self, threads: int, limit: int, decoding: DecodingBudget) -> None:
+        share = max(MIN_THREADS_PER_TENANT, threads)
         # The names are public, as the values of the `lane` label in the metrics.
-        self.analysis = Pool("probes", cores, cores, limit)
+        self.analysis = Pool("probes", threads, threads, limit)
         self.bulk = Pool("bulk", MAX_THREADS, share, limit, nice=True)
         self.io = Pool("errands", MAX_THREADS, share, limit)
-        self.clips = Pool("clips", cores, cores, limit, nice=True)
+        self.clips = Pool("clips", threads, threads, limit, nice=True)
         self.all = self.analysis, self.bulk, self.clips, self.io
         self.decoding = decoding
         self.whole_gallery_jobs = asyncio.Semaphore(MAX_WHOLE_GALLERY_JOBS)
         self.audits, self.restores = KeyedSemaphores(1), KeyedSemaphores(1)
-        self._enrolling = asyncio.Semaphore(cores)
+        self._enrolling = asyncio.Semaphore(threads)
 
     @asynccontextmanager
     async def enrolment_permit(self, image: bytes, min_face: int | None) -> AsyncIterator[None]:
-        """Wait for a core, and the memory, to prepare one photo for enrolment."""
+        """Wait for a turn, and the memory, to prepare one photo for enrolment."""
         async with self.decoding.room_for(image, min_face=min_face), self._enrolling:
             yield
 

@@ -70,3 +70,7 @@ def test_memory_held_by_requests_in_work_turns_newcomers_away():
             second.hold(31)
         assert (refused.value.status_code, upload_budget.free) == (503, 30)
     assert upload_budget.free == 100
+
+
+def test_a_server_has_three_threads_for_every_two_cores(serve):
+    assert f'"threads": {usable_cores() * 3 // 2},' in serve().log
