@@ -3,6 +3,7 @@
 python -m benchmarks.growth DATA [--network NAME]
 """
 
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -90,14 +91,15 @@ def under_load(
     folder: Path, photos: Sequence[bytes], varied: Sequence[bytes], network: str
 ) -> None:
     heading("With 200 people", "Measured")
-    rates = []
-    for cores in ([0], [0, 1]):
-        with serving("deep", network=network, data=folder, cores=cores) as server:
-            rates.append(median(throughput(server, photos[:600]) for _ in range(3)))
-    row(
-        "Photos a second, one core and two",
-        f"{rates[0]:.0f}; {rates[1]:.0f} ({rates[1] / rates[0]:.2f}×)",
-    )
+    copy = shutil.copytree(folder, folder.with_name("copy"))
+    with (
+        serving("deep", network=network, data=folder, cores=[0]) as on_one,
+        serving("deep", network=network, data=copy, cores=[0, 1]) as on_two,
+    ):
+        # They take turns, because the speed of a shared machine drifts.
+        rates = [[throughput(each, photos[:300]) for each in (on_one, on_two)] for _ in range(9)]
+    one, two = map(median, zip(*rates, strict=True))
+    row("Photos a second, one core and two", f"{one:.0f}; {two:.0f} ({two / one:.2f}×)")
 
     with (
         serving("deep", network=network, data=folder, cores=[0]) as server,
