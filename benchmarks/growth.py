@@ -121,7 +121,10 @@ def under_load(
             "another gallery's restore": partial(restore_repeatedly, server.send("GET", "/backup")),
         }.items():
             worst = p99_during(work, server, photos)
-            row(f"Identify p99 during {name}", f"{worst:.1f} ms ({worst / idle:.2f}× when idle)")
+            row(
+                f"Identify p99 during {name}",
+                f"{worst:.1f} ms ({worst / idle:.2f}× the idle median)",
+            )
 
     with serving("deep", network=network, data=folder) as server:
         memory = []
