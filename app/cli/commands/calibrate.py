@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.atomic_write import atomic_write
 from app.cli.failure import Failure, reporting_failure
 from app.cli.options import Models, NetworkOption, load_settings
 from app.photos.folders import people_in, photos_in, read_photo
@@ -45,7 +46,9 @@ def calibrate(
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="The file to write. Default: prior.npz in the network's folder."
+            metavar="FILE",
+            dir_okay=False,
+            help="The file to write. Default: prior.npz in the network's folder.",
         ),
     ] = None,
     models: Models = None,
@@ -55,7 +58,6 @@ def calibrate(
     It measures how strangers and poor photos score, which sets the thresholds. The networks that
     come with facecca do not need this.
     """
-    from app.cli.atomic_write import atomic_write
     from app.parallel import in_parallel
     from app.resources import usable_cores
     from model.calibration.fitting import fit_prior, views_to_make
@@ -72,17 +74,18 @@ def calibrate(
         spec, threads = config.spec({}), settings.threads or usable_cores()
         photos = [each for folder in folders for each in people_in(folder).values()]
         photos += [[photo] for folder in cohort or () for photo in photos_in(folder)]
-        with progress("Finding faces", len(photos)) as bar:
-            found = in_parallel(partial(_central_faces, spec.detector), photos, threads)
-            people = [crops for crops in bar.track(found) if crops]
-        if people:
-            step = math.ceil(len(people) / MAX_MEASURED_FACES)
-            spec = config.measured(crops[0] for crops in people[::step])
-        with progress("Fitting", views_to_make(spec, people)) as bar:
-            prior = fit_prior(
-                spec, people, lambda job, items: bar.track(in_parallel(job, items, threads))
-            )
+        # The file is opened first, so that a wrong path is reported before the slow work.
         with atomic_write(path := out or config.prior_path) as file:
+            with progress("Finding faces", len(photos)) as bar:
+                found = in_parallel(partial(_central_faces, spec.detector), photos, threads)
+                people = [crops for crops in bar.track(found) if crops]
+            if people:
+                step = math.ceil(len(people) / MAX_MEASURED_FACES)
+                spec = config.measured(crops[0] for crops in people[::step])
+            with progress("Fitting", views_to_make(spec, people)) as bar:
+                prior = fit_prior(
+                    spec, people, lambda job, items: bar.track(in_parallel(job, items, threads))
+                )
             prior.save(file)
         path.chmod(0o644)  # it holds no one's face, and a container's user must read it
     say(
