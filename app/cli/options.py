@@ -20,6 +20,14 @@ def _face(choice: str | None) -> str | None:
     raise typer.BadParameter("It is auto, largest, center or an index, 0 being the largest.")
 
 
+def utf8_text(text: str | None) -> str | None:
+    """Refuse an argument with undecodable bytes, which cannot go into a request's address."""
+    try:
+        return text and text.encode().decode()
+    except UnicodeEncodeError:
+        raise typer.BadParameter("It is not UTF-8. Check the terminal's encoding.") from None
+
+
 Data = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The server's data folder, with its people and its key."),
@@ -66,6 +74,7 @@ Gallery = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
+        callback=utf8_text,
         help="Which gallery (set of people) to use. Default: the one that the key is limited to, "
         "or the one named default.",
     ),

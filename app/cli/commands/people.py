@@ -6,13 +6,16 @@ from typing import Annotated
 import typer
 
 from app.cli.failure import reporting_failure
-from app.cli.options import Data, Gallery, Json, Key, Url
+from app.cli.options import Data, Gallery, Json, Key, Url, utf8_text
 from app.terminal import counted, say, say_json
 
 
 def people(
     search: Annotated[
-        str, typer.Argument(help="List only people whose label or metadata contains this.")
+        str,
+        typer.Argument(
+            callback=utf8_text, help="List only people whose label or metadata contains this."
+        ),
     ] = "",
     gallery: Gallery = None,
     url: Url = None,

@@ -88,3 +88,9 @@ def test_an_unusable_proxy_is_named_in_one_line(server, monkeypatch, scheme, sta
     assert done.returncode == status
     assert "the proxy in http_proxy" in line
     assert "secret" not in line
+
+
+@pytest.mark.parametrize("arguments", [["Ren\udce9"], ["--gallery", "caf\udce9"]])
+def test_an_argument_that_is_not_utf8_is_a_wrong_argument(server, arguments):
+    done = facecca("people", *arguments, url=server.url, key=server.key)
+    assert (done.returncode, "It is not UTF-8" in done.stderr) == (2, True)
