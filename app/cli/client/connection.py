@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 import httpx
 
-from app.cli.client.remote import Refused, Remote, address, is_loopback
+from app.cli.client.addresses import is_loopback, server_url
+from app.cli.client.remote import Refused, Remote
 from app.cli.failure import ExitStatus, Failure
 from app.cli.options import load_settings
 from app.owner_key import stored_key
@@ -21,7 +22,7 @@ def connect(
 ) -> Iterator[Remote]:
     """Yield a client, by default of the server that `facecca serve` would start here."""
     settings = load_settings(data=data)
-    server = address(url) if url else _own_address(settings)
+    server = server_url(url) if url else _own_address(settings)
     verify = True if url else _own_certificate(settings)
     with closing(Remote(server, key or owner_key(server, settings), gallery, verify)) as remote:
         if create and gallery:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from platformdirs import user_cache_path, user_state_path
 
+from app.cli.client.addresses import is_loopback
 from app.cli.client.private_log import append_lines, digest
-from app.cli.client.remote import Remote, is_loopback
+from app.cli.client.remote import Remote
 from app.terminal import say
 
 LOOPBACK_HOSTS = "localhost", "127.0.0.1", "::1"

@@ -6,13 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from ipaddress import ip_address
 from typing import Any
 
 import httpx
 
+from app.cli.client.addresses import transport
 from app.cli.failure import ExitStatus, Failure, with_advice
-from model.networks.proxy import ProxyChoice, proxy_for, transport_for
 
 MAX_RETRY_SECONDS = 120  # for one request to a busy server
 PARALLEL_REQUESTS = 4  # a server uses one core for each request
@@ -42,33 +41,6 @@ class Refused(Failure):
             "invalid_request",
             "unsupported_rate",
         )
-
-
-def address(text: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL):
-        url = httpx.URL(text if "://" in text else f"http://{text}")
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
-            return url.copy_with(query=None, fragment=None)
-    raise Failure("bad_url", "A server's address looks like http://localhost:8000.")
-
-
-def is_loopback(url: httpx.URL) -> bool:
-    try:
-        return ip_address(url.host).is_loopback
-    except ValueError:
-        return url.host == "localhost"
-
-
-def choose_proxy(url: httpx.URL) -> ProxyChoice | None:
-    """Use the environment's proxy, except that no proxy sees what is meant for this machine."""
-    try:
-        return None if is_loopback(url) else proxy_for(url)
-    except httpx.ProxyError as error:
-        raise Failure("bad_proxy", f"Cannot reach {url.netloc.decode()}: {error}.") from None
-
-
-def transport(url: httpx.URL, verify: ssl.SSLContext | bool = True) -> httpx.HTTPTransport:
-    return transport_for(choose_proxy(url), verify)
 
 
 class Remote:

@@ -11,7 +11,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from websockets.frames import CloseCode
 from websockets.sync.client import ClientConnection, connect
 
-from app.cli.client.remote import Refused, Remote, choose_proxy
+from app.cli.client.addresses import choose_proxy
+from app.cli.client.remote import Refused, Remote
 from app.cli.client.tunnel import through
 from app.cli.failure import ExitStatus, Failure
 

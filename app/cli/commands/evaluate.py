@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -21,20 +21,7 @@ from app.cli.options import (
     load_settings,
 )
 from app.photos.folders import LeftOut, people_in, photos_in
-from app.terminal import counted, progress, say, say_json
-
-if TYPE_CHECKING:
-    from app.evaluation.figures import Figures
-
-MAX_LISTED = 10
-RATE_TITLES = {
-    "strangers_named": "Strangers named",
-    "known_missed": "Known people missed",
-    "known_misnamed": "  given another's name",
-    "no_face": "  no face found",
-    "error": "Best candidate wrong",
-    "missed_at_1_percent": "Missed at 1% named",
-}
+from app.terminal import progress, say, say_json
 
 
 def evaluate(
@@ -85,6 +72,7 @@ def evaluate(
     """Measure the error rates on your own photos. This needs no server and stores nothing."""
     from app.evaluation.experiment import Experiment
     from app.evaluation.figures import figures_of
+    from app.evaluation.report import print_report
     from app.resources import usable_cores
     from model.analysis import Analyser
     from model.options import DetectOptions, parse_face_choice
@@ -123,7 +111,7 @@ def evaluate(
         unused = [each._asdict() for each in left_out]
         say_json(asdict(figures) | {"network": loaded.network, "left_out": unused, "plots": files})
     else:
-        _print_figures(figures, loaded.network, left_out)
+        print_report(figures, loaded.network, left_out)
         say()
         say(f"Plots: {', '.join(map(str, files))}" if files else "For plots, pass --plots DIR.")
 
@@ -149,43 +137,3 @@ def _find_photos(
         raise Failure("no_photos", message)
     used = {photo.resolve() for photos in (others, *people.values()) for photo in photos}
     return people, others, [photo for photo in photos_in(folder) if photo.resolve() not in used]
-
-
-def _print_figures(figures: "Figures", network: str | None, left_out: list[LeftOut]) -> None:
-    engine = f"{figures.engine} engine" + (f" ({network})" if network else "")
-    say(
-        f"The {engine}, with {counted(figures.faces, 'photo')} of "
-        f"{counted(figures.people, 'person', 'people')} enrolled."
-    )
-    aim = f"{100 * figures.false_match_rate:g}%"
-    say(f"Threshold {figures.threshold:.3f}, to name {aim} of strangers at most.")
-    if figures.held_out:
-        say("People were held out in turn as strangers.")
-    say()
-    say(f"{'':24}{'rate':>8}{'photos':>18}   95% interval")
-    for name, title in RATE_TITLES.items():
-        if share := figures.rates[name]:
-            photos, (low, high) = f"{share.count:,} of {share.total:,}", share.interval
-            say(f"{title:24}{share.rate:8.2%}{photos:>18}   {low:.2%} to {high:.2%}")
-        else:
-            say(f"{title:24}{'too few strangers':>26}")
-    lists = {
-        "Confused people": [
-            f"{each.person} with {each.taken_for}: {counted(len(each.photos), 'photo')}, "
-            f"{each.named} misnamed"
-            for each in figures.confused
-        ],
-        "Strangers named": [
-            f"{each.photo}: {each.taken_for}, score {each.score:.3f}"
-            for each in figures.named_strangers
-        ],
-        "Left out": [f"{each.photo}: {each.message}" for each in left_out],
-    }
-    for title, lines in lists.items():
-        if lines:
-            say()
-            say(f"{title}:")
-        for line in lines[:MAX_LISTED]:
-            say(f"  {line}")
-        if len(lines) > MAX_LISTED:
-            say(f"  and {len(lines) - MAX_LISTED:,} more, which --json lists")

@@ -56,15 +56,16 @@ def import_compreface(
     as_json: Json = False,
 ) -> None:
     """Copy the people of a CompreFace service."""
+    from app.cli.client.addresses import server_url
     from app.cli.client.connection import connect
     from app.cli.client.enroller import Enroller
     from app.cli.client.history import PhotoToEnrol
-    from app.cli.client.remote import Remote, address
+    from app.cli.client.remote import Remote
 
     with (
         reporting_failure(as_json),
         stopping_on_signals(),
-        closing(Remote(address(source), compreface_key)) as compreface,
+        closing(Remote(server_url(source), compreface_key)) as compreface,
     ):
         subjects, examples = _listing(compreface)
         photos = [

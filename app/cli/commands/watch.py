@@ -14,8 +14,8 @@ from app.cli.options import Data, Face, Gallery, Key, Liveness, MinFace, Rate, U
 from app.terminal import counted, say, say_json
 
 if TYPE_CHECKING:
-    from app.cli.watch.control import Stop
     from app.cli.watch.events import Event
+    from app.cli.watch.stop import Stop
 
 # `watch` refuses extra arguments itself, since Typer would quote them with their passwords.
 CONTEXT = {"allow_extra_args": True}
@@ -115,9 +115,9 @@ def watch(
         raise typer.BadParameter("Give one source. Run a command for each camera.")
 
     from app.cli.client.connection import connect
-    from app.cli.watch.control import Stop
     from app.cli.watch.mqtt import publishing
     from app.cli.watch.source import open_source
+    from app.cli.watch.stop import Stop
     from app.cli.watch.unknown_pictures import unknown_pictures
     from app.cli.watch.watcher import Outputs, Watcher
     from app.cli.watch.webhook import SECRET_VARIABLE, Webhook

@@ -17,10 +17,10 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from app.cli.watch.address import parse_address
-from app.cli.watch.control import every
 from app.cli.watch.events import CLOSING_SECONDS, MAX_BACKLOG, MAX_DELAY_SECONDS, Event
 from app.cli.watch.home_assistant import BIRTH_TOPIC, Topics, discovery
 from app.cli.watch.outage import LONGEST_PAUSE, Outage, notice
+from app.cli.watch.periodic import every
 from app.cli.watch.presence import Presence
 from app.terminal import counted
 

@@ -11,10 +11,10 @@ from PIL import Image
 
 from app.cli.atomic_write import atomic_write
 from app.cli.failure import Failure
-from app.cli.watch.control import every
 from app.cli.watch.events import Event
 from app.cli.watch.frames import jpeg
 from app.cli.watch.outage import notice
+from app.cli.watch.periodic import every
 from app.cli.watch.visits import VISIT_ID_PATTERN
 from model.box import Box
 

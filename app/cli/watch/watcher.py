@@ -15,10 +15,10 @@ from app.cli.client.stream import (
     StreamLost,
     open_stream,
 )
-from app.cli.watch.control import POLL_SECONDS, Stop
 from app.cli.watch.events import Event
 from app.cli.watch.frames import Frame, Source, jpeg
 from app.cli.watch.outage import FIRST_PAUSE, Outage, notice
+from app.cli.watch.stop import POLL_SECONDS, Stop
 from app.cli.watch.unknown_pictures import UnknownPictures
 from app.cli.watch.visits import Visits
 from model.box import Box

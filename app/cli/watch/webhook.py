@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import httpx
 
-from app.cli.client.remote import transport
+from app.cli.client.addresses import transport
 from app.cli.failure import Failure
 from app.cli.watch.address import parse_address
 from app.cli.watch.events import CLOSING_SECONDS, MAX_BACKLOG, MAX_DELAY_SECONDS, Event

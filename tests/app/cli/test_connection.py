@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from app.cli.client.addresses import server_url
 from app.cli.client.connection import owner_key
-from app.cli.client.remote import address
 from app.cli.failure import Failure
 from app.settings import Settings
 from tests.proxies import socks_proxy, use_proxies
@@ -37,10 +37,10 @@ def test_the_local_servers_own_certificate_is_trusted_and_no_other(tmp_path, ser
 def test_the_owners_key_is_for_loopback_alone():
     settings = Settings(api_key="secret")
     for near in ("localhost:8000", "https://127.0.0.2", "http://[::1]:1/faces"):
-        assert owner_key(address(near), settings) == "secret"
+        assert owner_key(server_url(near), settings) == "secret"
     for far in ("192.0.2.1", "localhost.example", "127.0.0.1.example", "localhost@faces.example"):
         with pytest.raises(Failure, match="only to a loopback address"):
-            owner_key(address(far), settings)
+            owner_key(server_url(far), settings)
 
 
 def test_each_kind_of_failure_has_its_status(tmp_path, server):

@@ -3,7 +3,8 @@ import uuid
 import pytest
 from PIL import Image
 
-from app.cli.client.remote import Remote, address
+from app.cli.client.addresses import server_url
+from app.cli.client.remote import Remote
 from app.cli.commands import import_compreface
 from tests.faces import encode, photo
 from tests.server import enrol
@@ -50,7 +51,7 @@ def test_a_dry_run_foresees_a_photo_with_no_face(source, run, proxy):
 def test_every_page_is_read_in_one_order(source, proxy, monkeypatch):
     asked = []
     monkeypatch.setattr(import_compreface, "PAGE_SIZE", 3)
-    remote = Remote(address(proxy(lambda path, _: asked.append(path))), source[0])
+    remote = Remote(server_url(proxy(lambda path, _: asked.append(path))), source[0])
     _, examples = import_compreface._listing(remote)
     remote.close()
     assert sorted(examples.values()) == ["Ada", "Ada", "Lost", "김 & Co"]

@@ -1,10 +1,7 @@
-"""Stops on a signal, and repeats tasks at intervals."""
+"""Lets a signal stop `facecca watch` in good order."""
 
 import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from app.cli.atomic_write import STOP_SIGNALS
 
@@ -29,24 +26,7 @@ class Stop:
         signal.signal(number, signal.SIG_DFL)
 
     def sleep(self, seconds: float) -> None:
+        """Wait, but no longer than until a stop is requested."""
         deadline = time.monotonic() + seconds
         while not self.requested and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
-
-
-@contextmanager
-def every(seconds: float, task: Callable[[], None]) -> Iterator[None]:
-    """Repeat a task in another thread while the block runs."""
-    done = threading.Event()
-
-    def repeat() -> None:
-        while not done.wait(seconds):
-            task()
-
-    thread = threading.Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
