@@ -1,5 +1,6 @@
 """Keeps the faces found in a pile of photos in SQLite, so that each photo is analysed once."""
 
+import hashlib
 import io
 import os
 import sqlite3
@@ -99,7 +100,8 @@ class FaceCache:
         )
         return [StoredFace(*row) for row in rows]
 
-    def to_group(self, faces: Iterable[StoredFace]) -> Iterator[PileFace]:
+    def load_for_grouping(self, faces: Iterable[StoredFace]) -> Iterator[PileFace]:
+        """Load the faces one at a time, in the form that `group_faces` takes."""
         for face in faces:
             photo, matrix, poor = self._columns(face, "photo, matrix, poor")
             yield PileFace(photo, np.load(io.BytesIO(matrix)), bool(poor), bool(face.damaged))
@@ -107,15 +109,19 @@ class FaceCache:
     def thumbnail(self, face: StoredFace) -> bytes:
         return bytes(self._columns(face, "thumbnail")[0])
 
-    def note_sheet(self, digest: str) -> None:
+    def note_sheet(self, content: bytes) -> None:
         """Remember a groups.csv that is about to be written, to tell it from an edited one."""
         with self._database:
-            self._database.execute("REPLACE INTO written_sheets VALUES (?)", [digest])
+            self._database.execute("REPLACE INTO written_sheets VALUES (?)", [_digest(content)])
 
-    def wrote_sheet(self, digest: str) -> bool:
+    def wrote_sheet(self, content: bytes) -> bool:
         query = "SELECT 1 FROM written_sheets WHERE digest = ?"
-        return bool(self._database.execute(query, [digest]).fetchone())
+        return bool(self._database.execute(query, [_digest(content)]).fetchone())
 
     def _columns(self, face: StoredFace, names: str) -> tuple[Any, ...]:
         query = f"SELECT {names} FROM faces WHERE rowid = ?"
         return tuple(self._database.execute(query, [face.id]).fetchone())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

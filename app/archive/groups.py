@@ -43,7 +43,7 @@ def sort_into_groups(cache: FaceCache, view: View) -> Grouping:
         files[digest].append(file)
     faces = cache.faces()
     with progress("Grouping", len(faces)) as bar:
-        indices = group_faces(view, cache.to_group(faces), bar.advance)
+        indices = group_faces(view, cache.load_for_grouping(faces), bar.advance)
 
     def rows_of(group: list[StoredFace], label: str = "") -> list[Row]:
         return [Row(file, label, face) for face in group for file in files[face.digest]]

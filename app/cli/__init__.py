@@ -1,1 +1,1 @@
-"""The `facecca` command. `commands` has a file for each command, and `client` speaks HTTP."""
+"""The `facecca` command. `main` lists its commands, which are in `commands`."""

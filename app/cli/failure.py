@@ -12,7 +12,7 @@ from app.terminal import say, say_json
 from model.errors import ModelError
 from storage.errors import StorageError
 
-EXTRA_OF_PACKAGE = {"psycopg": "postgres", "matplotlib": "plots"}
+EXTRA_OF_PACKAGE = {"psycopg": "postgres"}
 # For these error codes, the service's own advice suits a caller of the API, not of a command.
 ADVICE = {
     "no_face": "Use a photo of a face or, for one that is cropped to the face, pass --no-detect.",
@@ -47,7 +47,7 @@ class Failure(Exception):
 
 
 def with_advice(code: str, message: str) -> str:
-    """Follow an error's first sentence, which says what is wrong, with our advice for its code."""
+    """Replace all but a message's first sentence with our own advice, if its code has any."""
     return (
         f"{message.partition('. ')[0].rstrip('.')}. {ADVICE[code]}" if code in ADVICE else message
     )
@@ -82,7 +82,7 @@ def reporting_failure(
 ) -> Iterator[None]:
     """Print an expected failure as one line, and as the API's JSON if asked to, then exit.
 
-    The JSON also has those of the results `so_far` that are not empty by then.
+    `so_far` holds lists that the block fills with results. The JSON includes any that has some.
     """
     try:
         yield

@@ -57,20 +57,24 @@ class Experiment:
     def run(
         self, people: Mapping[str, Sequence[Path]], strangers: Sequence[Path], k: int
     ) -> ExperimentResult:
-        """Enrol `k` photos of each person, but never the last of several, and test the rest."""
+        """Enrol `k` photos of each person, but never the last of several, and test the rest.
+
+        Someone whose photos all fail to enrol is still tested, and so counts as missed.
+        """
         Recogniser(self.analyser.engine).threshold(self.rate)  # refuse a rate before the slow work
         enrolments: list[tuple[Path, str]] = []
         probes: list[tuple[Path, str | None]] = []
         for name, photos in people.items():
-            first = max(1, min(k, len(photos) - 1))
-            enrolments += [(photo, name) for photo in photos[:first]]
-            probes += [(photo, name) for photo in photos[first:]]
+            count = max(1, min(k, len(photos) - 1))
+            enrolments += [(photo, name) for photo in photos[:count]]
+            probes += [(photo, name) for photo in photos[count:]]
         probes += [(photo, None) for photo in strangers]
 
         result, enrolled = self._enrol(enrolments, held_out=not strangers)
         without = _galleries_without(result.recogniser, list(people)) if result.held_out else {}
 
         def identify(probe: tuple[Path, str | None]) -> tuple[Probe | LeftOut, Probe | None]:
+            """Return the photo's outcome and, if its person is held out, that as a stranger."""
             photo, person = probe
             try:
                 image = read_photo(photo)
@@ -109,8 +113,9 @@ class Experiment:
             if isinstance(result, LeftOut):
                 left_out.append(result)
             else:
-                enrolled[result[0]] = photo
-                views.setdefault(name, []).append(result[1])
+                digest, face_views = result
+                enrolled[digest] = photo
+                views.setdefault(name, []).append(face_views)
         people = [Person(name, stack(faces)) for name, faces in views.items()]
         recogniser = Recogniser(self.analyser.engine, people)
         return ExperimentResult(recogniser, self.rate, held_out, left_out), enrolled

@@ -55,14 +55,15 @@ def figures_of(result: ExperimentResult) -> Figures:
         if probe.match and probe.match.person
     ]
     enough_strangers = len(tally.strangers) >= MIN_STRANGERS_FOR_1_PERCENT
+    depth = min(MAX_RANK, len(recogniser.people))
     return Figures(
-        recogniser.engine.name,
-        len(recogniser.people),
-        sum(map(len, recogniser.people.values())),
-        result.rate or recogniser.engine.default_rate,
-        recogniser.threshold(result.rate),
-        result.held_out,
-        {
+        engine=recogniser.engine.name,
+        people=len(recogniser.people),
+        faces=sum(map(len, recogniser.people.values())),
+        false_match_rate=result.rate or recogniser.engine.default_rate,
+        threshold=recogniser.threshold(result.rate),
+        held_out=result.held_out,
+        rates={
             "strangers_named": tally.named,
             "known_missed": tally.missed,
             "known_misnamed": tally.misnamed,
@@ -70,9 +71,9 @@ def figures_of(result: ExperimentResult) -> Figures:
             "error": tally.error,
             "missed_at_1_percent": tally.missed_at_one_percent if enough_strangers else None,
         },
-        [float((ranks <= top + 1).mean()) for top in range(min(MAX_RANK, len(recogniser.people)))],
-        _confusions(known),
-        sorted(named, key=lambda each: -each.score),
+        match_curve=[float((ranks <= top).mean()) for top in range(1, depth + 1)],
+        confused=_confusions(known),
+        named_strangers=sorted(named, key=lambda each: -each.score),
     )
 
 

@@ -54,18 +54,22 @@ class Tally:
 
     @property
     def error(self) -> Share | None:
+        """Count the known people who were not the best candidate, whatever the threshold."""
         return share([best.person != label for label, best in self.known])
 
     @property
     def missed(self) -> Share | None:
+        """Count the known people who did not get their own name."""
         return share([best.person != label or not best.named for label, best in self.known])
 
     @property
     def misnamed(self) -> Share | None:
+        """Count the known people who got someone else's name."""
         return share([best.person != label and best.named for label, best in self.known])
 
     @property
     def named(self) -> Share | None:
+        """Count the strangers who got a name."""
         return share([best.named for best in self.strangers])
 
     @property

@@ -44,8 +44,10 @@ def _caption(
     """Write the name on a plate below the corner, about `span` wide if it stays readable."""
     text, font = legible(name)
     height, width = pixels.shape[:2]
+    # The plate's width in multiples of the font's size, with its padding.
     ems = cv2.getTextSize((0, 0), text, (0, 0), font, 100, FONT_WEIGHT)[2] / 100 + 0.7
     side = max(height, width)
+    # Match the face's width if the text stays readable, and never exceed the picture's.
     size = np.clip(span / max(ems, 7), max(12, side / 100), side / 24)
     size = max(6, int(min(size, width / ems)))
     plate = round(ems * size), size * 8 // 5

@@ -28,11 +28,12 @@ class PhotoToEnrol:
 
     @property
     def version(self) -> str:
+        """Return the key of its record, which changes with the label, the file or `face`."""
         return digest(self.label, self.identity, *filter(None, [self.face]))
 
 
 class History:
-    """Answers from what the journal held when the command began."""
+    """Tells which faces a photo gave before, from the journal as it was when the command began."""
 
     def __init__(self, journal: Journal, people: EnrolledPeople) -> None:
         self.people, self._journal = people, journal

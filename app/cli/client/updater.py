@@ -23,6 +23,8 @@ class Erasures:
 
 
 class Updater:
+    """Changes metadata and erases faces and people. With `dry`, it only says what it would do."""
+
     def __init__(
         self, remote: Remote, history: History, listing: Listing, outcomes: PhotoOutcomes, dry: bool
     ) -> None:
@@ -30,8 +32,8 @@ class Updater:
         self._people, self._outcomes = history.people, outcomes
         failed = {(each["label"], each["photo"]) for each in outcomes.rejected + outcomes.skipped}
         self._accepted = [each for each in listing.photos if (each.label, each.name) not in failed]
-        self._with_accepted = {caseless(photo.label) for photo in self._accepted}
-        self._with_rejected = {caseless(each["label"] or "") for each in outcomes.rejected}
+        self._accepted_labels = {caseless(photo.label) for photo in self._accepted}
+        self._rejected_labels = {caseless(each["label"] or "") for each in outcomes.rejected}
         # A face is never erased if its photo failed this time, even if someone else has it now.
         self._protected_faces = {
             face_id
@@ -49,10 +51,11 @@ class Updater:
         changed = []
         for label, cells in self._listing.people.items():
             person = self._people.find(label)
+            # A label that differs in case may be someone else's, so it changes nothing.
             if not person or normalise(person["label"]) != normalise(label):
                 continue
             stored = person["metadata"]
-            if caseless(label) not in self._with_accepted and id_conflict(stored, cells):
+            if caseless(label) not in self._accepted_labels and id_conflict(stored, cells):
                 continue
             metadata = {k: v for k, v in (stored | cells).items() if v or k not in cells}
             if metadata == stored:
@@ -83,7 +86,8 @@ class Updater:
     def unlisted(self) -> Erasures:
         """Return the people and faces that the gallery has and the listing does not."""
         listed, erasures = set(map(caseless, self._listing.people)), Erasures()
-        complete = self._with_accepted - self._with_rejected
+        # Only someone with a usable photo, and no rejected one, can lose faces.
+        complete = self._accepted_labels - self._rejected_labels
         for label in self._people.labels:
             key = caseless(label)
             if key not in listed:

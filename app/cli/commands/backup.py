@@ -90,13 +90,13 @@ def restore(
         ):
 
             def chunks() -> Iterator[bytes]:
-                bar.advance(-archive.tell())
+                bar.advance(-archive.tell())  # a retry starts again, and so does the bar
                 archive.seek(0)
                 while chunk := archive.read(CHUNK_BYTES):
                     yield chunk
                     bar.advance(len(chunk))
 
-            # The server would say so too, but only once it has the whole upload.
+            # The server also refuses a gallery that has people, but only after the whole upload.
             present = remote.json("GET", "/people", options={"limit": 0})["total"]
             if present and not replace:
                 problem = f"The gallery holds {counted(present, 'person', 'people')}."

@@ -1,6 +1,5 @@
 """`facecca group`."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -124,7 +123,7 @@ def _cache_in(out: Path) -> Iterator["FaceCache"]:
 
 
 def _refuse_if_edited(sheet: Path, cache: "FaceCache") -> None:
-    if sheet.exists() and not cache.wrote_sheet(hashlib.sha256(sheet.read_bytes()).hexdigest()):
+    if sheet.exists() and not cache.wrote_sheet(sheet.read_bytes()):
         raise Failure(
             "sheet_edited",
             f"{sheet} has been edited, so it is left as it is. To group again, rename it in that "
@@ -149,7 +148,7 @@ def _save(rows: "list[Row]", out: Path, cache: "FaceCache") -> None:
         with atomic_write(out / name, durable=False) as file:
             file.write(jpeg)
     content = as_csv(rows, out.resolve())
-    cache.note_sheet(hashlib.sha256(content).hexdigest())
+    cache.note_sheet(content)
     _refuse_if_edited(sheet, cache)  # a spreadsheet that had it open may have saved it meanwhile
     with atomic_write(sheet) as file:
         file.write(content)

@@ -135,7 +135,8 @@ def identify(
             if table:
                 table.finish()
             else:
-                answers.forget()  # they hold names, and only --csv runs are often repeated
+                # Answers hold names, so they are kept only for --csv, which is often run again.
+                answers.forget()
     if answers.reused:
         say(f"Kept {counted(answers.reused, 'answer')} from an earlier run.", stderr=True)
     labels = [each["label"] for report in reports for each in report.get("faces", ())]

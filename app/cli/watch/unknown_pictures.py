@@ -19,7 +19,7 @@ from app.cli.watch.visits import VISIT_ID_PATTERN
 from model.box import Box
 
 MARGIN = 0.6  # on each side, as a share of the face, so that the detector finds it again
-MAX_HELD = 200  # pictures in memory; a face that is seen only briefly never gets an event
+MAX_HELD = 200  # pictures in memory; no event ever releases that of a face seen only briefly
 SWEEP_SECONDS = 60
 OWN_NAME = re.compile(rf"unknown-[0-9]{{8}}-[0-9]{{6}}-{VISIT_ID_PATTERN}\.jpg")
 

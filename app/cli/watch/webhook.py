@@ -47,9 +47,10 @@ class Webhook:
             if remaining != waiting:
                 waiting, deadline = remaining, time.monotonic() + CLOSING_SECONDS
             elif time.monotonic() > deadline:
-                return notice(f"The webhook did not take {counted(remaining, 'event')}.")
+                notice(f"The webhook did not take {counted(remaining, 'event')}.")
+                return  # the other thread is still using the client, so it stays open
             time.sleep(0.02)
-        return self._http.close()
+        self._http.close()
 
     def _deliver_all(self) -> None:
         while True:
@@ -60,6 +61,7 @@ class Webhook:
         while time.monotonic() < deadline:
             if (cause := self._post(event)) is None:
                 return
+            # Once closing, retry at short intervals, since `close` will not wait for long.
             if self._closing.wait(self._outage.failed(cause)):
                 time.sleep(FIRST_PAUSE)
         notice(f"The webhook misses an event, after {MAX_DELAY_SECONDS // 60} minutes of trying.")

@@ -72,7 +72,11 @@ def _possible_headings(rows: list[SheetRow]) -> list[SheetRow]:
 
 
 def _heading_rank(row: SheetRow, options: SheetOptions) -> tuple[int, ...]:
-    """Rank a row as the heading. Of equals, the first is taken."""
+    """Return a key that is higher the more the row looks like the heading.
+
+    The columns that the user named count first. Then plain headings beat a known heading for both
+    the label and the photo, which beats one for either. Last, more filled cells win.
+    """
     named = {headings.folded(name) for name in (options.label_column, options.photo_column) if name}
     given = len(named.intersection(map(headings.folded, row.cells)))
     if _has_plain_headings(row):
@@ -102,6 +106,7 @@ def _layout(heading: SheetRow, rows: list[SheetRow], options: SheetOptions) -> S
 
 
 def _photo_column(heading: SheetRow, rows: list[SheetRow]) -> int:
+    """Find the photos' column by a plain heading, by its file names, or by a looser heading."""
     filled = [
         column
         for column, cell in enumerate(heading.cells)
@@ -118,8 +123,10 @@ def _photo_column(heading: SheetRow, rows: list[SheetRow]) -> int:
 
 
 def _label_columns(heading: SheetRow, photo: int) -> list[int]:
+    """Take the first of LABEL_HEADINGS that the sheet has, or else its only other column."""
     first, last = _columns(heading, headings.FIRST_NAME), _columns(heading, headings.LAST_NAME)
     for pattern in LABEL_HEADINGS:
+        # A first and a last name come before NAME, which also matches `Nom` beside `Prénom`.
         if pattern == headings.NAME and len(first) == len(last) == 1:
             return first + last
         if found := [column for column in _columns(heading, pattern) if column != photo]:

@@ -112,14 +112,16 @@ def _shown(value: object, number_format: str) -> str:
     if not isinstance(value, int | float):
         return str(value)
     pattern = number_format.partition(";")[0]
+    # Formats such as 0.00, 0.0% and 0% round the number.
     if decimals := re.fullmatch(r"0\.(0+)(%?)|0(%)", pattern):
         return f"{value:.{len(decimals[1] or '')}{decimals[2] or decimals[3] or 'f'}}"
     if value != int(value):
         return f"{value:.15g}"
+    # In a format such as "EMP-"0000, each 0 is a digit's place, and the rest is literal text.
     pieces = re.findall(r'"[^"]*"|\\.|.', pattern)
     if value < 0 or "0" not in pieces or not all(p in "0- ()" or len(p) > 1 for p in pieces):
         return str(int(value))
     digits = str(int(value)).zfill(pieces.count("0"))
-    spare = len(digits) - pieces.count("0")  # the first place takes the digits that have none
+    spare = len(digits) - pieces.count("0")  # digits beyond the places all go in the first
     places = iter([digits[: spare + 1], *digits[spare + 1 :]])
     return "".join(next(places) if p == "0" else p.removeprefix("\\").strip('"') for p in pieces)
