@@ -25,6 +25,9 @@ _CODES = {
 }
 STATUSES = {code: status for status, codes in _CODES.items() for code in codes.split()}
 
+# An enrolment whose photos are all rejected with these codes is answered with 413.
+LIMIT_CODES = {"image_too_large", "too_many_faces", "person_full"}
+
 _SCHEMA = Field(
     description="What went wrong, for a program to read. A later release may add codes.",
     json_schema_extra={"enum": [*STATUSES]},

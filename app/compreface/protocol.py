@@ -13,12 +13,14 @@ from app.api.body import is_multipart, limit_body, read_form
 from app.api.errors import ApiError, invalid, validated
 from app.api.request import ApiRequest
 from app.api.uploads.base64_files import from_base64
+from app.api.uploads.multipart import file_too_large
 from app.compreface.native_options import check_unused_body, refuse_native_options
 from app.resources import MEGABYTE
 from model.options import DetectOptions
 from model.views.liveness import ADVICE
 
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+BASE64_GROWTH = 1.5  # 4/3, with room for line breaks and JSON's escapes
 
 Json = dict[str, Any]
 
@@ -110,9 +112,10 @@ async def read_images(request: ApiRequest, *names: str) -> tuple[list[bytes], Op
                 raise ApiError("missing_part", f"The form needs a file named `{name}`.")
         refuse_native_options(form)
         return [form.pop(name) for name in names], read_options(request, form)
-    limit_body(request, request.context.settings.max_file_mb * MEGABYTE)
+    max_file_bytes = request.context.settings.max_file_mb * MEGABYTE
+    limit_body(request, int(len(names) * max_file_bytes * BASE64_GROWTH))
     body = await request.json()
-    images = [_from_base64(text_field(body, name)) for name in names]
+    images = [_image_field(body, name, max_file_bytes) for name in names]
     refuse_native_options(body)
     return images, read_options(request)
 
@@ -133,8 +136,11 @@ def text_field(body: Any, name: str) -> str:
     return text
 
 
-def _from_base64(text: str) -> bytes:
+def _image_field(body: Any, name: str, max_bytes: int) -> bytes:
     try:
-        return from_base64(text.encode())
+        image = from_base64(text_field(body, name).encode())
     except ValueError:
         raise ApiError("bad_base64", "The image is not valid base64.") from None
+    if len(image) > max_bytes:
+        raise file_too_large(name, max_bytes)
+    return image

@@ -16,6 +16,7 @@ from app.compreface.protocol import (
     read_options,
     text_field,
 )
+from app.error_codes import LIMIT_CODES
 from app.service.enrolment import Photo
 from app.service.errors import NotFound
 from app.service.gallery import Gallery
@@ -87,8 +88,10 @@ async def add_example(request: ApiRequest) -> Json:
     prepared = await request.prepare(photo, replace(options.detection(request), face="only"))
     enrolment = await request.run_bulk(lambda: request.gallery.enrol([prepared], any_case=True))
     request.context.metrics.count_enrolment(enrolment)
-    for rejected in enrolment.rejected:
-        raise ApiError(rejected.code, rejected.message, status=400)
+    if enrolment.rejected:
+        [rejected] = enrolment.rejected
+        status = 413 if rejected.code in LIMIT_CODES else 400
+        raise ApiError(rejected.code, rejected.message, status)
     return {"image_id": enrolment.enrolled[0].face_id, "subject": enrolment.enrolled[0].label}
 
 

@@ -27,11 +27,10 @@ from app.api.inputs import (
 )
 from app.api.request import ApiRequest
 from app.api.routes import enrolment_form
+from app.error_codes import LIMIT_CODES
 from app.service.results import Enrolment, Identification, Verification
 from app.service.verification import portrait_and_rest, subject_or_all
 from model.errors import ModelError
-
-LIMIT_CODES = {"image_too_large", "too_many_faces", "person_full"}
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
 

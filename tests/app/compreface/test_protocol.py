@@ -109,3 +109,26 @@ def test_errors_have_comprefaces_statuses_and_codes(tenant, route, request_, sta
     answer = tenant.request(method, R + path, **request_)
     assert (answer.status_code, answer.json()["code"]) == (status, code)
     assert set(answer.json()) == {"message", "code"}
+
+
+def test_an_example_that_is_past_a_limit_gets_413(serve):
+    client = serve(max_megapixels=1, max_faces_per_person=1).http
+
+    def add(image):
+        answer = client.post(f"{R}/faces?subject=Ada", files={"file": image})
+        return answer.status_code, answer.json().get("code")
+
+    assert add(encode(photo(1, 1).resize((1050, 1200)))) == (413, 0)
+    assert add(ADA) == (201, None)
+    assert add(encode(photo(1, 2))) == (413, 0)
+
+
+def test_the_size_limit_counts_each_file_and_not_its_base64(serve):
+    post = serve(max_file_mb=1).http.post
+    fits, too_large = (base64.encodebytes(ADA.ljust(n)).decode() for n in (2**20, 2**20 + 1))
+    assert post(f"{R}/recognize", json={"file": fits}).status_code == 200
+    pair = {"source_image": fits, "target_image": fits}
+    assert post("/api/v1/verification/verify", json=pair).status_code == 200
+    for text in too_large, too_large * 2:
+        refused = post(f"{R}/recognize", json={"file": text})
+        assert (refused.status_code, refused.json()["code"]) == (413, 0)
