@@ -29,7 +29,7 @@ async def serve(socket: ApiSocket, options: DetectOptions, rate: float | None) -
         with closing(Inbox(socket, upload)) as inbox:
             reading = asyncio.create_task(inbox.read())
             try:
-                await _Session(socket, follower, inbox).run()
+                await _Session(socket, follower, inbox, options.min_face).run()
             finally:
                 reading.cancel()
 
@@ -47,8 +47,11 @@ def _counted_as_open(socket: ApiSocket) -> Iterator[None]:
 
 
 class _Session:
-    def __init__(self, socket: ApiSocket, follower: VisitFollower, inbox: Inbox) -> None:
+    def __init__(
+        self, socket: ApiSocket, follower: VisitFollower, inbox: Inbox, min_face: int | None
+    ) -> None:
         self._socket, self._follower, self._inbox = socket, follower, inbox
+        self._min_face = min_face
         self._metrics = socket.context.metrics
         self._dropped = 0
         self._next_tick = monotonic() + TICK_SECONDS
@@ -104,10 +107,11 @@ class _Session:
             raise too_large("A frame", limit, "Send it smaller, as a JPEG.")
 
         def work() -> FrameReport:
-            picture = Picture(frame.image, context.service.analyser.limits)
+            picture = Picture(frame.image, context.service.analyser.limits, self._min_face)
             return self._follower.see(picture, frame.time)
 
-        return await self._socket.run_analysis(work, context.pools.decoding.room_for(frame.image))
+        room = context.pools.decoding.room_for(frame.image, min_face=self._min_face)
+        return await self._socket.run_analysis(work, room)
 
     def _counted(self, events: list[VisitEvent]) -> list[VisitEvent]:
         self._metrics.count_visits(each.reason for each in events if each.event == "arrived")

@@ -7,6 +7,7 @@ from PIL import Image
 from tests.clips import clip, joined
 from tests.faces import encode, photo
 from tests.server import metric, wait_until
+from tests.streams import stream
 
 pytestmark = pytest.mark.forked_servers
 
@@ -60,6 +61,20 @@ def test_a_phones_upright_clip_has_boxes_in_upright_pixels(server):
 
 def test_a_clip_of_nobody_has_no_visits(server):
     assert stays(server.http.post("/visits", content=clip([Image.new("RGB", (64, 64))]))) == []
+
+
+def test_min_face_keeps_the_detail_of_a_huge_frame_as_of_a_photo(server):
+    panorama = Image.new("RGB", (16400, 200), "grey")
+    panorama.paste(ADA.resize((112, 128)), (8000, 40))
+    frame, options = encode(panorama, "PNG"), {"min_face": 40}
+    [face] = server.identify(frame, **options).json()["faces"]
+    assert face["label"] == "Ada"
+
+    answer = server.http.post("/visits", params=options, files=[("images", frame)])
+    [visit] = answer.json()["visits"]
+    assert (visit["label"], visit["box"]) == ("Ada", face["box"])
+    with stream(server.http, options) as camera:
+        assert [each["box"] for each in camera.ask(frame)["faces"]] == [face["box"]]
 
 
 def test_liveness_and_the_rate_follow_the_key(server):
