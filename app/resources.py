@@ -36,7 +36,7 @@ def memory_limit(root: Path = Path("/")) -> int | None:
 
 
 def decoding_share(limit: int, upload_bytes: int) -> int:
-    """What the server and its uploads leave. It is at most half, since galleries grow."""
+    """The memory that the server and its uploads leave, but at most half, since galleries grow."""
     return max(MIN_DECODING_BYTES, min(limit // 2, limit - SERVER_BYTES - upload_bytes))
 
 

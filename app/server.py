@@ -84,5 +84,5 @@ def create_app(settings: Settings, service: Service, pools: Pools, owner_key: st
 
 
 async def _error_response(request: Request, error: Exception) -> Response:
-    """Answer an error that no AuthenticatedRoute saw: an unknown path or method, an open route."""
+    """Answer an error that comes from an unknown path or method, or from a route with no key."""
     return api_error_for(error, request.scope).response()

@@ -49,7 +49,7 @@ _Prefix = Annotated[str, AfterValidator(_prefix)]
 
 
 class Settings(BaseSettings):
-    """docs/operations.md describes each one."""
+    """Holds the settings. docs/operations.md describes each one."""
 
     model_config = SettingsConfigDict(env_prefix="FACECCA_", env_ignore_empty=True, frozen=True)
 

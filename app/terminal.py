@@ -34,6 +34,7 @@ def say_json(value: object) -> None:
 
 
 def counted(number: int, one: str, many: str = "") -> str:
+    """Write a number with its noun, as in "1 face" or "1,200 faces"."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 

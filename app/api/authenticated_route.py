@@ -14,7 +14,7 @@ from fastapi.routing import APIRoute
 from app.api.auth.keys import Role
 from app.api.body import limit_body, max_json_bytes
 from app.api.errors import ApiError, busy
-from app.api.key_check import KeyCheck, answer_for
+from app.api.key_check import KeyCheck, route_error_for
 from app.api.request import ApiRequest, AppContext
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -24,7 +24,7 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 def allow(role: Role, *, gallery: bool = True) -> Callable[[Endpoint], Endpoint]:
     """Open a route to keys of this role and above. Without it, a route is the owner's alone.
 
-    `gallery` says that the route takes the option of that name.
+    `gallery` says whether the route takes the option `?gallery=`.
     """
 
     def mark(endpoint: Endpoint) -> Endpoint:
@@ -59,7 +59,7 @@ class AuthenticatedRoute(KeyCheck, APIRoute):
             except asyncio.CancelledError:  # only the end of a stop's grace period cancels
                 return self.error_response(plain, busy("The server is stopping."))
             except Exception as error:
-                response = self.error_response(plain, answer_for(error, grant, plain))
+                response = self.error_response(plain, route_error_for(error, grant, plain))
                 error.__traceback__ = None  # or a cycle would keep the upload in memory
                 return response
 
@@ -69,7 +69,7 @@ class AuthenticatedRoute(KeyCheck, APIRoute):
         return error.response()
 
     def _handler_for(self, sent: frozenset[str]) -> Handler:
-        """Make FastAPI's handler for these options alone. It is slow to fill in the others."""
+        """Make a handler for just the options sent, as FastAPI is slow to fill in defaults."""
         route = copy(self)
         route.dependant = _without_defaults(self.dependant, sent)
         return APIRoute.get_route_handler(route)

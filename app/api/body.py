@@ -19,7 +19,7 @@ from app.settings import Settings
 
 MAX_FORM_FIELDS = 33
 MAX_ESCAPED_BYTES = 6  # what JSON may spend on one byte, as in \u0041
-FORMATS = (
+USAGE = (
     "Send the body as multipart/form-data, as `curl -F` does, or as a JSON object with each file "
     "in base64."
 )
@@ -33,7 +33,10 @@ def max_json_bytes(settings: Settings) -> int:
 
 
 def limit_body(request: ApiRequest, max_bytes: int, *, sent_per_byte: int = 1) -> None:
-    """Refuse a body of more bytes than this, at once if the client announces its length."""
+    """Refuse a body of more bytes than this, at once if the client announces its length.
+
+    `sent_per_byte` allows for an encoding, such as base64, that takes more to send than to keep.
+    """
     request.upload.limit = min(request.upload.limit, max_bytes)
     request.upload.check_size(int(request.headers.get("content-length", 0)) // sent_per_byte)
 
@@ -44,7 +47,8 @@ def is_multipart(request: ApiRequest) -> bool:
 
 async def read_parts(request: ApiRequest, whole: str | None = None) -> AsyncIterator[Part]:
     """Yield a form's parts as they arrive. A body that is one file is the field named `whole`."""
-    async for part in _multipart(request) if is_multipart(request) else _other(request, whole):
+    parts = _multipart(request) if is_multipart(request) else _json_or_file(request, whole)
+    async for part in parts:
         if part.name in FILE_FIELDS and looks_like_base64(part.data):
             sent = len(part.data)
             part = replace(part, data=await asyncio.to_thread(decoded_if_valid, part.data))
@@ -53,7 +57,7 @@ async def read_parts(request: ApiRequest, whole: str | None = None) -> AsyncIter
 
 
 async def read_form(request: ApiRequest, files: int, whole: str | None = None) -> dict[str, bytes]:
-    """Read a form with room for so many files. A blank field counts as left out."""
+    """Read a form that may hold up to `files` files. A blank field counts as left out."""
     limit = (files * request.context.settings.max_file_mb + 1) * MEGABYTE
     limit_body(request, limit, sent_per_byte=MAX_TEXT_PER_BYTE if _says_json(request) else 1)
     fields: dict[str, bytes] = {}
@@ -69,7 +73,7 @@ def _multipart(request: ApiRequest) -> AsyncIterator[Part]:
     return parse_parts(request.stream(), boundary, request.context.settings.max_file_mb * MEGABYTE)
 
 
-async def _other(request: ApiRequest, whole: str | None) -> AsyncIterator[Part]:
+async def _json_or_file(request: ApiRequest, whole: str | None) -> AsyncIterator[Part]:
     """Tell JSON from a file by its first bytes, since clients often name the wrong type."""
     settings = request.context.settings
     max_file_bytes = settings.max_file_mb * MEGABYTE
@@ -90,9 +94,9 @@ async def _other(request: ApiRequest, whole: str | None) -> AsyncIterator[Part]:
         async for part in form.parts():
             yield part
     elif _URL_ENCODED.match(start):
-        raise invalid(f"This is a URL-encoded form, as `curl -d` sends. {FORMATS}")
+        raise invalid(f"This is a URL-encoded form, as `curl -d` sends. {USAGE}")
     elif not whole or start.startswith(b"["):
-        raise invalid(FORMATS)
+        raise invalid(USAGE)
     elif not first:
         raise invalid(
             f"The body is empty. Send the field `{whole}`, or the file as the whole body."

@@ -51,6 +51,10 @@ def too_large(what: str, limit: int, remedy: str = "Send less.") -> ApiError:
     return ApiError("too_large", f"{what} may take {limit / MEGABYTE:g} MB at most. {remedy}")
 
 
+def too_many_files(limit: int) -> ApiError:
+    return ApiError("too_many_files", f"Send {limit} images a request at most.")
+
+
 def invalid(message: str) -> ApiError:
     return ApiError("invalid_request", message)
 
@@ -68,6 +72,7 @@ def api_error_for(error: Exception, scope: Scope) -> ApiError:
 
 
 def translate(error: Exception) -> ApiError:
+    """Return the error as the client is to see it. An unexpected one becomes `internal_error`."""
     if isinstance(error, ApiError):
         return error
     if isinstance(error, model_errors.UnusablePhoto) and error.boxes:

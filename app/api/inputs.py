@@ -82,9 +82,11 @@ async def _detect_options(
 DetectQuery = Annotated[DetectOptions, Depends(_detect_options)]
 
 
-LABELS = "The person's name or id: one for all the images, or one for each."
-OTHER = "The photo to compare with. Give this or `label`."
-CLAIMED = "The enrolled person to compare with. Give this or `other`."
+LABELS_HELP = "The person's name or id: one for all the images, or one for each."
+OTHER_HELP = "The photo to compare with. Give this or `label`."
+CLAIMED_LABEL_HELP = "The enrolled person to compare with. Give this or `other`."
+VIDEO_HELP = "A video file. Give this or `images`."
+FRAMES_HELP = "A clip's frames, in order. Give these or `video`."
 
 
 class Input(BaseModel):
@@ -92,7 +94,7 @@ class Input(BaseModel):
 
 
 class EnrolForm(Input):
-    label: list[str] = Field(description=LABELS, examples=[["Ada"]])
+    label: list[str] = Field(description=LABELS_HELP, examples=[["Ada"]])
     images: list[File]
     metadata: list[dict[str, Any]] = Field(
         default=[],
@@ -107,12 +109,17 @@ class ImageForm(Input):
 
 class VerifyForm(Input):
     image: File
-    other: File = Field(default=b"", description=OTHER)
-    label: str = Field(default="", max_length=1024, description=CLAIMED)
+    other: File = Field(default=b"", description=OTHER_HELP)
+    label: str = Field(default="", max_length=1024, description=CLAIMED_LABEL_HELP)
+
+
+class ClipForm(Input):
+    video: File = Field(default=b"", description=VIDEO_HELP)
+    images: list[File] = Field(default=[], description=FRAMES_HELP)
 
 
 class EnrolJson(Input):
-    label: str | list[str] = Field(description=LABELS)
+    label: str | list[str] = Field(description=LABELS_HELP)
     images: list[Base64]
     metadata: dict[str, Any] | list[dict[str, Any]] = Field(
         default_factory=dict, description=EnrolForm.model_fields["metadata"].description
@@ -125,8 +132,13 @@ class ImageJson(Input):
 
 class VerifyJson(Input):
     image: Base64
-    other: Base64 = Field(default="", description=OTHER)
-    label: str = Field(default="", description=CLAIMED)
+    other: Base64 = Field(default="", description=OTHER_HELP)
+    label: str = Field(default="", description=CLAIMED_LABEL_HELP)
+
+
+class ClipJson(Input):
+    video: Base64 = Field(default="", description=VIDEO_HELP)
+    images: list[Base64] = Field(default=[], description=FRAMES_HELP)
 
 
 class PersonChange(Input):

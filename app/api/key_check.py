@@ -18,7 +18,7 @@ from storage.errors import GalleryNotFound
 
 
 class KeyCheck:
-    """Comes before one of FastAPI's route classes among a route class's bases."""
+    """Adds the checks to one of FastAPI's route classes. List this mixin first among the bases."""
 
     dependant: Dependant
 
@@ -65,10 +65,10 @@ class KeyCheck:
         return query.get("gallery")
 
 
-def answer_for(error: Exception, grant: Grant | None, request: HTTPConnection) -> ApiError:
-    """Translate a route's error. A key ends with its gallery, also in the middle of a request."""
-    ended = isinstance(error, GalleryNotFound) and grant not in (None, OWNER)
-    return api_error_for(Revoked() if ended else error, request.scope)
+def route_error_for(error: Exception, grant: Grant | None, request: HTTPConnection) -> ApiError:
+    """Translate a route's error. If a key's gallery was deleted meanwhile, the key is revoked."""
+    revoked = isinstance(error, GalleryNotFound) and grant not in (None, OWNER)
+    return api_error_for(Revoked() if revoked else error, request.scope)
 
 
 def _option_names(dependant: Dependant) -> set[str]:

@@ -39,6 +39,7 @@ KEYS_BY_ROLE = {
 
 
 def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str, Any]:
+    """Complete FastAPI's document in place, and return it."""
     components = document["components"]
     components["securitySchemes"] = SECURITY_SCHEMES
     error = Error.model_json_schema(ref_template="#/components/schemas/{model}")
@@ -47,7 +48,8 @@ def complete(document: dict[str, Any], routes: Iterable[BaseRoute]) -> dict[str,
     for route in routes:
         if not isinstance(route, APIRoute) or not route.include_in_schema:
             continue
-        operation = document["paths"][route.path][min(route.methods or {""}).lower()]
+        [method] = route.methods or set()
+        operation = document["paths"][route.path][method.lower()]
         operation["operationId"] = route.name
         operation["responses"].pop("422", None)  # FastAPI's own shape, which is never sent
         _describe_files_as_bytes(operation)

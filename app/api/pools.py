@@ -22,6 +22,7 @@ from app.api.uploads.decoding import DecodingBudget
 
 T = TypeVar("T")
 Permit = AbstractAsyncContextManager[Any]
+"""A further limit, such as on memory, that work waits for and then holds while it runs."""
 
 MIN_THREADS_PER_TENANT = 16  # in the bulk and I/O pools, whose threads may wait for a gallery
 MAX_THREADS = 256  # in each of those pools; they are started only when needed
@@ -124,7 +125,7 @@ class Pools:
     @asynccontextmanager
     async def enrolment_permit(self, image: bytes, min_face: int | None) -> AsyncIterator[None]:
         """Wait for a turn, and the memory, to prepare one photo for enrolment."""
-        async with self.decoding.room_for(image, min_face=min_face), self._enrolling:
+        async with self.decoding.room_for(image, min_face), self._enrolling:
             yield
 
     def close(self) -> None:

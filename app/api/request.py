@@ -45,6 +45,7 @@ class Caller(HTTPConnection):
     """A request or a WebSocket whose key has been checked."""
 
     def bind(self, grant: Grant, gallery: Gallery) -> None:
+        """Attach the key's grant and gallery. Call it before any other method of this class."""
         self.context: AppContext = self.app.state.context
         self.stages: dict[str, float] = self.scope["state"]["stages"]
         self.grant = grant
@@ -83,11 +84,9 @@ class Caller(HTTPConnection):
 
     async def analyse(self, image: bytes, options: DetectOptions) -> list[Face]:
         """Find and describe a photo's faces, largest first."""
-        pools, analyser = self.context.pools, self.context.service.analyser
-        work = partial(analyser.analyse, image, options)
-        return await self.run_analysis(
-            work, pools.decoding.room_for(image, min_face=options.min_face)
-        )
+        work = partial(self.context.service.analyser.analyse, image, options)
+        room = self.context.pools.decoding.room_for(image, options.min_face)
+        return await self.run_analysis(work, room)
 
     async def detect(self, image: bytes, options: DetectOptions) -> list[Face]:
         """Analyse a photo, then check that the key still works, as using the gallery would."""
@@ -107,7 +106,7 @@ class Caller(HTTPConnection):
             # Staying in this thread is faster, but an analysis thread must not wait for a gallery.
             return faces, None if self._gallery_may_block() else match(faces)
 
-        room = context.pools.decoding.room_for(image, min_face=options.min_face)
+        room = context.pools.decoding.room_for(image, options.min_face)
         faces, answer = await self.run_analysis(work, room)
         answer = answer or await self.run_io(match, faces)
         context.metrics.count_faces("identify", (face.reason or "match" for face in answer.faces))
@@ -118,7 +117,8 @@ class Caller(HTTPConnection):
     ) -> Verification:
         """Compare a photo's faces with someone, and count the outcome."""
         answer = await self.run_io(compare, faces)
-        failure = answer.reason if answer.reason in ADVICE else "no_match"
+        failed_liveness = answer.reason in ADVICE
+        failure = answer.reason if failed_liveness else "no_match"
         outcome = "match" if answer.match else str(failure)
         self.context.metrics.count_faces("verify", [outcome])
         return answer

@@ -59,7 +59,7 @@ async def verify_example(request: ApiRequest, image_id: str) -> Json:
 @router.post("/api/v1/verification/verify")
 @allow("identify")
 async def verify(request: ApiRequest) -> Json:
-    """Clients differ on which image is the camera's, so a liveness key has both checked."""
+    """Compare two photos. A liveness key checks both, since either may be the camera's."""
     [source, target], options = await read_images(request, "source_image", "target_image")
     detection = replace(options.detection(request), required=True)
     faces = await request.analyse(target, detection)

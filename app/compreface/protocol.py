@@ -60,8 +60,9 @@ class CompreFaceRoute(AuthenticatedRoute):
         return query.get("gallery")
 
     def error_response(self, request: Request, error: ApiError) -> Response:
-        other = 400 if error.status_code in (409, 422) else error.status_code
-        status, code = ERRORS.get(error.code, (other, 0))
+        default_status = 400 if error.status_code in (409, 422) else error.status_code
+        status, code = ERRORS.get(error.code, (default_status, 0))
+        # CompreFace tells a malformed key from an unknown one.
         if error.code == "wrong_key" and not UUID.fullmatch(self.key_of(request)):
             status, code = ERRORS["invalid_request"]
         headers = error.headers if status == error.status_code else None

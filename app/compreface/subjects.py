@@ -129,7 +129,8 @@ async def delete_examples_of_subject(request: ApiRequest) -> Json:
 
     def forget(gallery: Gallery) -> list[StoredFace]:
         person = gallery.person(_label(gallery, subject))
-        if person.metadata:  # Double Take also retrains this way, and could not put it back
+        # Double Take also calls this before it retrains, and could not put the metadata back.
+        if person.metadata:
             return gallery.delete_faces([face.face_id for face in person.faces])
         return gallery.delete_person(person.label).faces
 

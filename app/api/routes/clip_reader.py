@@ -10,7 +10,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from app.api.body import read_parts
-from app.api.errors import ApiError, invalid
+from app.api.errors import ApiError, invalid, too_many_files
 from app.api.request import ApiRequest
 from app.service.visit_results import Visits
 from app.service.visits import VisitFollower
@@ -21,8 +21,8 @@ from model.timing import stage
 if TYPE_CHECKING:
     from model.imaging.video.clip import Clip, Frame
 
-IMAGES_FPS = 5.0
-SAMPLE_SECONDS = 0.18  # at least, between two analysed frames, which makes about five a second
+DEFAULT_IMAGES_FPS = 5.0
+SAMPLE_SECONDS = 0.18  # the least time between analysed frames, which makes about five a second
 STEP_SECONDS = 0.1
 MIN_STEPS = 10  # before a clip gives up its memory to a photo, so that it makes progress
 USAGE = "Send one clip, as the field `video` or as the whole body, or else its frames as `images`."
@@ -50,7 +50,7 @@ class ClipReader:
         async for part in read_parts(request, whole="video"):
             if part.name not in ("video", "images"):
                 raise invalid(f"There is no field `{part.name[:64]}` here. {USAGE}")
-            if not (part.data or part.filename):  # a browser sends an empty part for no file
+            if part.is_blank:
                 continue
             if video or (images and part.name == "video"):
                 raise invalid(USAGE)
@@ -66,12 +66,13 @@ class ClipReader:
             raise invalid(USAGE)
 
     async def _see_image(self, image: bytes, index: int) -> None:
-        request, fps = self._request, self._fps or IMAGES_FPS
+        request, fps = self._request, self._fps or DEFAULT_IMAGES_FPS
         time = index / fps
         if index >= (max_files := request.context.settings.max_files):
-            raise ApiError("too_many_files", f"Send {max_files} images a request at most.")
+            raise too_many_files(max_files)
         self._limits.check_length(time)
-        if index % math.ceil(SAMPLE_SECONDS * fps):
+        images_per_sample = math.ceil(SAMPLE_SECONDS * fps)
+        if index % images_per_sample:
             return
         await request.run_io(self._follower.refresh)
 
@@ -80,7 +81,7 @@ class ClipReader:
             self._follower.see(picture, time)
 
         try:
-            async with self._decoding.room_for(image, min_face=self._min_face):
+            async with self._decoding.room_for(image, self._min_face):
                 await request.run_clip(see)
         except ModelError as error:
             raise ApiError(error.code, f"Image {index + 1}: {error}") from None
@@ -96,9 +97,8 @@ class ClipReader:
                     ended = await self._decode(clip)
 
     def _open(self, video: bytes) -> "Clip":
-        from model.imaging.video.clip import (
-            Clip,  # FFmpeg takes 15 MB, which many servers never need
-        )
+        # This is imported late because FFmpeg takes 15 MB, which many servers never need.
+        from model.imaging.video.clip import Clip
 
         return Clip(video, self._limits, self._fps)
 

@@ -12,7 +12,7 @@ from itertools import cycle
 from pydantic_core import from_json
 
 from app.api.body import MAX_ESCAPED_BYTES, read_parts
-from app.api.errors import ApiError, invalid
+from app.api.errors import ApiError, invalid, too_many_files
 from app.api.request import ApiRequest
 from app.api.uploads.multipart import Part
 from app.service.enrolment import Photo, Prepared
@@ -30,7 +30,7 @@ async def enrol(
     request.upload.remedy = "To send more, put each `label` before its images."
     form = _Form(request, create)
     prepared: list[Prepared | Enrolled] = []
-    # An index asks for one certain face, which need not be the one that was stored before.
+    # An index asks for one particular face, which need not be the one that was stored before.
     look_up = skip_stored and not isinstance(options.face, int)
     async for photo in form.photos():
         find = partial(request.gallery.already_enrolled, photo)
@@ -52,18 +52,25 @@ class _Form:
         self._create = create
         self._labels: list[str] = []
         self._metadata: list[Metadata] = []
-        self._waiting: deque[tuple[int, Part]] = deque()
+        self._waiting: deque[tuple[int, Part]] = deque()  # images, with their places in the form
         self._images = 0
 
     async def photos(self) -> AsyncIterator[Photo]:
-        """Yield each image with its label: at the end, or in a large upload once that is known."""
+        """Yield each image with its label.
+
+        A small upload is read and checked whole first. A large one yields each image as soon as
+        its label is known, so that the image's memory is freed.
+        """
         upload, labels, waiting = self._request.upload, self._labels, self._waiting
         assumed_one_label = False
         async for part in read_parts(self._request):
             self._add(part)
             large = upload.held > upload.limit // 8
             while large and waiting:
-                if waiting[0][0] >= len(labels):
+                index, _ = waiting[0]
+                if index >= len(labels):
+                    # The image's own label may still follow it. But if another image has come
+                    # instead, and there is just one label, that label is taken to be for them all.
                     if len(waiting) == 1 or len(labels) != 1:
                         break
                     assumed_one_label = True
@@ -96,7 +103,7 @@ class _Form:
 
     def _add(self, part: Part) -> None:
         if part.name == "label":
-            self._labels.append(_text(part))
+            self._labels.append(_label(part))
         elif part.name == "metadata":
             self._metadata.append(_metadata(part, self._settings.max_metadata_bytes))
         elif part.name != "images":
@@ -104,12 +111,12 @@ class _Form:
                 f"There is no field `{part.name[:64]}` here. "
                 "Send `label`, `images` and, if you like, `metadata`."
             )
-        elif part.data or part.filename:  # a browser sends an empty part for no file
+        elif not part.is_blank:
             self._waiting.append((self._images, part))
             self._images += 1
         max_files = self._settings.max_files
         if max(self._images, len(self._labels), len(self._metadata)) > max_files:
-            raise ApiError("too_many_files", f"Send {max_files} images a request at most.")
+            raise too_many_files(max_files)
 
     def _take(self) -> Photo:
         index, part = self._waiting.popleft()
@@ -131,7 +138,7 @@ def _metadata(part: Part, max_bytes: int) -> Metadata:
     raise ApiError("bad_metadata", '`metadata` must be a JSON object, such as {"team": "Sales"}.')
 
 
-def _text(part: Part) -> str:
+def _label(part: Part) -> str:
     try:
         if len(part.data) <= MAX_LABEL_BYTES:
             return part.data.decode()

@@ -118,6 +118,7 @@ async def _download(request: ApiRequest, pieces: Iterator[bytes]) -> AsyncIterat
 
 
 async def _spool(request: ApiRequest, file: IO[bytes], limit: int) -> None:
+    """Copy the body to the file and rewind it, checking now and then that the key still works."""
     announced = int(request.headers.get("content-length", 0))
     next_check = 0
     async for chunk in request.stream():
@@ -127,5 +128,5 @@ async def _spool(request: ApiRequest, file: IO[bytes], limit: int) -> None:
             await request.run_io(request.gallery.check_access)
             next_check += BYTES_PER_KEY_CHECK
         await asyncio.to_thread(file.write, chunk)
-        request.upload.hold(0)
+        request.upload.hold(0)  # the chunk is no longer in memory
     file.seek(0)

@@ -95,7 +95,7 @@ async def verify(
     if bool(form.other) == bool(form.label):
         raise invalid("Send `image` with either `other` or `label`.")
     options, gallery = replace(options, required=True), request.gallery
-    with _about("image"):
+    with _errors_naming("image"):
         # Only a dominant face counts, so that an ID card cannot stand in for whoever holds it.
         faces = subject_or_all(await request.analyse(form.image, options))
     if form.label:
@@ -104,9 +104,9 @@ async def verify(
         return await request.verify(faces, compare)
     # Liveness, `auto` and an index are for `image` alone, since `other` may be an ID card.
     choice = options.face if options.face in ("largest", "center") else None
-    with _about("other"):
+    with _errors_naming("other"):
         others = await request.analyse(form.other, replace(options, face=choice, liveness=False))
-    with _about("image"):
+    with _errors_naming("image"):
         faces, others = portrait_and_rest(faces, others)
     return await request.verify(faces, partial(gallery.verify_photo, others=others, rate=rate))
 
@@ -134,7 +134,7 @@ async def read_image(request: ApiRequest) -> bytes:
 
 
 @contextmanager
-def _about(photo: str) -> Iterator[None]:
+def _errors_naming(photo: str) -> Iterator[None]:
     """Make an error say which of two photos it means."""
     try:
         yield

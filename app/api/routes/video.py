@@ -3,10 +3,9 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import Field
 
 from app.api.authenticated_route import AuthenticatedRoute, allow
-from app.api.inputs import Base64, DetectQuery, File, Input, Rate, takes
+from app.api.inputs import ClipForm, ClipJson, DetectQuery, Rate, takes
 from app.api.request import ApiRequest
 from app.api.routes.clip_reader import ClipReader
 from app.api.streams import session
@@ -28,20 +27,6 @@ UnusedTop = Annotated[
 ]
 
 router = APIRouter(route_class=AuthenticatedRoute, tags=["Recognition"])
-
-
-class ClipForm(Input):
-    video: File = Field(default=b"", description="A video file. Give this or `images`.")
-    images: list[File] = Field(
-        default=[], description="A clip's frames, in order. Give these or `video`."
-    )
-
-
-class ClipJson(Input):
-    video: Base64 = Field(default="", description="A video file. Give this or `images`.")
-    images: list[Base64] = Field(
-        default=[], description="A clip's frames, in order. Give these or `video`."
-    )
 
 
 @router.post("/visits", openapi_extra=takes(ClipForm, ClipJson, whole="application/octet-stream"))

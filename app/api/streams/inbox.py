@@ -31,6 +31,8 @@ _TEXT: TypeAdapter[_Time | _End] = TypeAdapter(_Time | _End)
 
 @dataclass(frozen=True)
 class Received:
+    """One frame, as the client sent it."""
+
     number: int
     time: float
     image: bytes
@@ -39,7 +41,7 @@ class Received:
 
 
 class Inbox:
-    """The frames in it, whole or still arriving, count against the memory for uploads."""
+    """Holds a stream's next frame. Whole or still arriving, frames count as uploads in memory."""
 
     def __init__(self, socket: ApiSocket, upload: Upload) -> None:
         self.ended = False
@@ -72,7 +74,7 @@ class Inbox:
         return frame
 
     async def read(self) -> None:
-        """Run beside the analysis, so that each frame's time is that of its arrival."""
+        """Read until the stream ends. Run it as a task, so that frames are timed as they arrive."""
         time = None
         try:
             while not self.ended:

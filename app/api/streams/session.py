@@ -110,9 +110,10 @@ class _Session:
             picture = Picture(frame.image, context.service.analyser.limits, self._min_face)
             return self._follower.see(picture, frame.time)
 
-        room = context.pools.decoding.room_for(frame.image, min_face=self._min_face)
+        room = context.pools.decoding.room_for(frame.image, self._min_face)
         return await self._socket.run_analysis(work, room)
 
     def _counted(self, events: list[VisitEvent]) -> list[VisitEvent]:
+        """Count the arrivals in the metrics, and return the events unchanged."""
         self._metrics.count_visits(each.reason for each in events if each.event == "arrived")
         return events

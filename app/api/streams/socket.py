@@ -13,7 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.websockets import WebSocketState
 
 from app.api.errors import ApiError
-from app.api.key_check import KeyCheck, answer_for
+from app.api.key_check import KeyCheck, route_error_for
 from app.api.request import AppContext, Caller
 
 SUBPROTOCOL = "facecca"
@@ -26,7 +26,7 @@ class ApiSocket(Caller, WebSocket):
 
     async def send_message(self, type: str, **fields: Any) -> None:
         """Send one JSON message. A client that has stopped reading counts as gone."""
-        context: AppContext = self.app.state.context
+        context: AppContext = self.app.state.context  # a refused socket is never bound
         try:
             async with asyncio.timeout(context.settings.download_timeout):
                 await self.send_text(to_json({"type": type, **fields}).decode())
@@ -64,14 +64,14 @@ class AuthenticatedSocketRoute(KeyCheck, APIWebSocketRoute):
         except WebSocketDisconnect:
             raise
         except Exception as error:
-            answer = answer_for(error, grant, socket)
+            answer = route_error_for(error, grant, socket)
             socket.scope["state"]["status"] = answer.status_code
             await socket.send_error(answer)
             return ERROR_CLOSE_CODES + answer.status_code
         return 1000
 
     def key_of(self, request: HTTPConnection) -> str:
-        """A browser can set no header, so it offers its key as a subprotocol."""
+        """Take the key from a subprotocol if one has it, since a browser can set no header."""
         for offer in request["subprotocols"]:
             if offer.startswith(KEY_PREFIX):
                 try:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter
+from typing import NamedTuple
 
 from starlette.types import Message, Receive
 
@@ -42,6 +43,11 @@ class UploadBudget:
             slow.pop().drop()
 
 
+class _Wait(NamedTuple):
+    since: float
+    deadline: asyncio.Timeout
+
+
 class Upload:
     """Receives one request's body, counting the bytes that arrive and not those announced."""
 
@@ -51,20 +57,21 @@ class Upload:
         self.waited = 0.0
         self._budget = budget
         self._receive = receive
-        self._waiting: tuple[float, asyncio.Timeout] | None = None
+        self._waiting: _Wait | None = None
         self._dropped = False
 
     @property
     def is_slow(self) -> bool:
+        """Whether the server is waiting for the client now, and has waited too long in all."""
         if self._waiting is None:
             return False
-        return self.waited + perf_counter() - self._waiting[0] > SLOW_UPLOAD_SECONDS
+        return self.waited + perf_counter() - self._waiting.since > SLOW_UPLOAD_SECONDS
 
     async def receive(self) -> Message:
         began = perf_counter()
         try:
             async with asyncio.timeout(self._budget.timeout) as deadline:
-                self._waiting = began, deadline
+                self._waiting = _Wait(began, deadline)
                 message = await self._receive()
         except TimeoutError:
             self._dropped = True
@@ -100,7 +107,8 @@ class Upload:
         self.hold(self.held - size)
 
     def drop(self) -> None:
-        if self._waiting and not self._waiting[1].expired():
-            self._waiting[1].reschedule(0)
+        """Take the upload's memory back, and make its wait for the client fail at once."""
+        if self._waiting and not self._waiting.deadline.expired():
+            self._waiting.deadline.reschedule(0)
         self._waiting, self._dropped = None, True
         self.hold(0)

@@ -6,7 +6,7 @@ Each image's header tells what it will cost, and images that do not fit together
 import asyncio
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
 
 from app.api.uploads.allocator import release_free_memory
@@ -74,24 +74,26 @@ class DecodingBudget:
         return self._large.hold(memory)
 
     @asynccontextmanager
-    async def room_for(self, *images: bytes, min_face: int | None = None) -> AsyncIterator[None]:
-        """Wait until these images can be decoded, one after another."""
-        # An image that is about to be refused needs no room, and so gets its answer at once.
-        read = [await self._header(image, min_face) for image in images]
-        headers = [each for each in read if each and each.memory <= self._large.total]
-        pixels = sum(each.pixels for each in headers if not each.is_baseline_jpeg)
-        memory = max((each.memory for each in headers), default=0)
-        largest = max((each.pixels for each in headers), default=0)
-        is_small = memory <= self._small.total and largest <= MAX_SMALL_PIXELS
-        async with (
-            self._pixels.hold(pixels) if pixels > MAX_SMALL_PIXELS else nullcontext(),
-            (self._small if is_small else self._large).hold(memory),
-        ):
-            if memory > HUGE_IMAGE_BYTES:  # or it would come on top of what earlier images left
+    async def room_for(self, image: bytes, min_face: int | None = None) -> AsyncIterator[None]:
+        """Wait until the image can be decoded, and hold its share of the limits meanwhile."""
+        header = await self._header(image, min_face)
+        if header is None or header.memory > self._large.total:
+            # An image that is about to be refused needs no room, and so gets its answer at once.
+            yield
+            return
+        has_many_pixels = header.pixels > MAX_SMALL_PIXELS
+        is_small = not has_many_pixels and header.memory <= self._small.total
+        # A baseline JPEG is decoded at a reduced size, so its pixels do not count.
+        pixels = header.pixels if has_many_pixels and not header.is_baseline_jpeg else 0
+        memory = self._small if is_small else self._large
+        async with self._pixels.hold(pixels), memory.hold(header.memory):
+            if header.memory > HUGE_IMAGE_BYTES:
+                # Otherwise its memory would come on top of what earlier images left in the heap.
                 await asyncio.to_thread(release_free_memory)
             yield
 
     async def _header(self, image: bytes, min_face: int | None) -> Header | None:
+        """Read an image's header, or return None if the image is unreadable."""
         read = partial(read_header, min_face=min_face, max_memory=self._large.total)
         if is_jpeg := image.startswith(b"\xff\xd8"):
             with suppress(BadImage):  # its header may be longer than that

@@ -22,7 +22,10 @@ _TOKEN = re.compile(rb'[^"\[\]{},:]+|.')
 
 
 class JsonForm:
-    """`release` is told how many of the bytes received are no longer in memory."""
+    """Reads a JSON object from a body's chunks.
+
+    `release` is told how many of the bytes received are no longer in memory.
+    """
 
     def __init__(
         self,

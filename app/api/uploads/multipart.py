@@ -19,9 +19,16 @@ FILE_FIELDS = ("image", "other", "images", "video")
 
 @dataclass(frozen=True)
 class Part:
+    """One field of a form."""
+
     name: str
     filename: str | None
     data: bytes
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has neither content nor a file name, as when a browser has no file to send."""
+        return not (self.data or self.filename)
 
 
 def file_too_large(name: str, limit: int) -> ApiError:
@@ -52,6 +59,8 @@ async def parse_parts(
 
 
 class _Collector:
+    """Builds whole parts from the pieces that the parser passes to its callbacks."""
+
     def __init__(self, max_part_bytes: int) -> None:
         self.parts: deque[Part] = deque()
         self.ended = False
