@@ -4,7 +4,7 @@ PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no
 LOWEST := .venv-lowest
 # Between them, these tests use every library that pyproject.toml names.
 LOWEST_TESTS := tests/model tests/app/test_deep.py tests/app/api/test_recognition.py \
-	tests/app/api/test_operations.py tests/app/api/test_connections.py \
+	tests/app/api/test_operations.py tests/app/api/test_connections.py tests/app/api/test_stream.py \
 	tests/app/cli/test_backup.py tests/app/cli/test_connection.py \
 	tests/app/cli/test_evaluate.py tests/app/cli/test_identify.py tests/storage/test_store.py
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
