@@ -66,12 +66,14 @@ def test_an_install_without_the_pins_gets_a_numpy_that_runs_there():
 
 
 if platform.machine() == "x86_64":  # elsewhere, the installed libraries are not x86 code
-    pytestmark = pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+    needs_qemu = pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
 
+    @needs_qemu
     @pytest.mark.parametrize("network", ["sface", "mobilefacenet"])
     def test_a_face_is_found_and_embedded_with_nothing_beyond_sse3(network):
         assert emulate("kvm64", FIND_A_FACE, network) == "1\n"
 
+    @needs_qemu
     @pytest.mark.parametrize("network", ["sface", "mobilefacenet"])
     def test_a_processor_without_vnni_gives_the_same_embedding(network):
         # Its 16-bit sums would overflow if the weights were too large.

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageOps
 from app.service.enrolment import Accepted, Photo, prepare
 from model import analysis
 from model.analysis import Analyser
-from model.detection.face_check import may_be_face
+from model.detection.face_check import PROFILE_NOSE_OFFSET, may_be_face
 from model.imaging.alignment import TEMPLATE, nose_offset
 from model.imaging.crop import DecodedCrop
 from model.options import DetectOptions
@@ -149,5 +149,6 @@ def test_a_detected_face_is_checked_only_for_enrolment(monkeypatch):
 def test_a_turned_head_is_told_from_a_tilted_one():
     turned = TEMPLATE.copy()
     turned[2, 0] += 18
+    assert nose_offset(turned) > PROFILE_NOSE_OFFSET
     assert nose_offset(turned) == pytest.approx(18 / 40.7, abs=0.01)
     assert nose_offset(TEMPLATE @ np.array([[0.8, 0.6], [-0.6, 0.8]])) < 0.01

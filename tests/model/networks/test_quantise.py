@@ -40,13 +40,15 @@ def test_each_embedding_keeps_its_direction_and_its_length(network, cosine):
     np.testing.assert_allclose(*np.linalg.norm(both, axis=-1), rtol=0.08)
 
 
-@pytest.mark.parametrize(("network", "spread"), [("sface", 0.012), ("mobilefacenet", 0.025)])
-def test_the_likeness_of_two_faces_moves_little_and_in_no_one_direction(network, spread):
+@pytest.mark.parametrize(
+    ("network", "spread", "most"), [("sface", 0.012, 0.05), ("mobilefacenet", 0.025, 0.1)]
+)
+def test_the_likeness_of_two_faces_moves_little_and_in_no_one_direction(network, spread, most):
     rounded, exact = (each @ each.T for each in directions(embeddings(network)))
     errors = (rounded - exact)[np.triu_indices(len(exact), 1)]
     assert abs(errors.mean()) < 0.005
     assert errors.std() < spread
-    assert abs(errors).max() < 4 * spread + 0.01
+    assert abs(errors).max() < most
 
 
 def small_network(largest_slope=0.9, loudness=1.0, opset=13):
