@@ -7,12 +7,10 @@ from onnx import numpy_helper
 
 from model.networks.quantise import quantised
 from model.networks.ranges import measure_ranges
-from model.networks.runtime import Network
 from model.networks.weights import load_weights
-from model.options import CPU
+from tests.rounding import BATCHES, error
 
 random = np.random.default_rng(0)
-BATCHES = random.normal(size=(8, 1, 3, 112, 112)).astype(np.float32)
 CONSTANTS = {
     "first": random.normal(size=(8, 3, 2, 2)) * np.tile([1, 4], 4).reshape(8, 1, 1, 1),
     "mix": random.normal(size=(8, 8, 1, 1)),
@@ -96,9 +94,7 @@ def in_integers(weights):
 
 
 def assert_rounds_closely(weights):
-    networks = Network(weights, CPU), Network(in_integers(weights), CPU, integers=True)
-    exact, rounded = (np.array([each(batch)[0] for batch in BATCHES]) for each in networks)
-    assert 0.001 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.05
+    assert 0.001 < error(weights, in_integers(weights)) < 0.05
 
 
 @pytest.mark.parametrize("layers", LAYERS)

@@ -10,12 +10,9 @@ from onnx import numpy_helper
 from model.networks.folding import folded
 from model.networks.quantise import quantised
 from model.networks.ranges import measure_ranges
-from model.networks.runtime import Network
-from model.options import CPU
 from tests.engines import analyse, embedder, face, float_embedder
 from tests.faces import PORTRAITS, portrait
-
-BATCHES = np.random.default_rng(0).normal(size=(8, 1, 3, 112, 112)).astype(np.float32)
+from tests.rounding import BATCHES, error
 
 
 @cache
@@ -87,13 +84,6 @@ def small_network(largest_slope=0.9, loudness=1.0, opset=13):
 
 def operators(weights):
     return [node.op_type for node in onnx.load_from_string(weights).graph.node]
-
-
-def error(weights, rewritten):
-    """How far the rewritten network's output is from the original's, as a share of its length."""
-    networks = Network(weights, CPU), Network(rewritten, CPU, integers=True)
-    exact, rounded = (np.array([each(batch)[0] for batch in BATCHES]) for each in networks)
-    return np.linalg.norm(rounded - exact) / np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize("opset", [11, 13])
