@@ -26,6 +26,7 @@ class VisitFollower:
     ) -> None:
         """A `clip` is a recording, whose visits are answered together at its end."""
         self._current, self._clip = current, clip
+        self._limits, self.min_face = analyser.limits, options.min_face
         self._snapshot, self.model = current()
         recogniser, rate = self._snapshot.recogniser, self.model.false_match_rate
         self._tracker = Tracker(analyser, options, recogniser, rate, patient=clip)
@@ -39,6 +40,10 @@ class VisitFollower:
         """Take the gallery's newest model. Raises if the caller may no longer use it."""
         self._snapshot, self.model = self._current()
         self._tracker.use(self._snapshot.recogniser)
+
+    def see_image(self, image: bytes, time: float) -> FrameReport:
+        """Decode the next frame from an image file, and analyse it."""
+        return self.see(Picture(image, self._limits, self.min_face), time)
 
     def see(self, picture: Picture, time: float) -> FrameReport:
         """Analyse the next frame. `time` is in seconds."""

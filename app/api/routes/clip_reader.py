@@ -29,11 +29,8 @@ USAGE = "Send one clip, as the field `video` or as the whole body, or else its f
 
 
 class ClipReader:
-    def __init__(
-        self, request: ApiRequest, follower: VisitFollower, fps: float | None, min_face: int | None
-    ) -> None:
-        self._request, self._follower = request, follower
-        self._fps, self._min_face = fps, min_face
+    def __init__(self, request: ApiRequest, follower: VisitFollower, fps: float | None) -> None:
+        self._request, self._follower, self._fps = request, follower, fps
         self._decoding = request.context.pools.decoding
         self._limits = request.context.settings.video_limits
         self._reached: float | None = None  # the time of the video's last decoded frame
@@ -75,14 +72,9 @@ class ClipReader:
         if index % images_per_sample:
             return
         await request.run_io(self._follower.refresh)
-
-        def see() -> None:
-            picture = Picture(image, request.context.service.analyser.limits, self._min_face)
-            self._follower.see(picture, time)
-
         try:
-            async with self._decoding.room_for(image, self._min_face):
-                await request.run_clip(see)
+            async with self._decoding.room_for(image, self._follower.min_face):
+                await request.run_clip(lambda: self._follower.see_image(image, time))
         except ModelError as error:
             raise ApiError(error.code, f"Image {index + 1}: {error}") from None
 

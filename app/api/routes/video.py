@@ -44,7 +44,7 @@ async def visits(
     """
     rate, analyser = request.permitted_rate(false_match_rate), request.context.service.analyser
     follower = await request.run_io(request.gallery.follow, analyser, options, rate, clip=True)
-    answer = await ClipReader(request, follower, fps, options.min_face).visits()
+    answer = await ClipReader(request, follower, fps).visits()
     request.context.metrics.count_visits(visit.reason for visit in answer.visits)
     return answer
 

@@ -13,7 +13,6 @@ from app.resources import MEGABYTE
 from app.service.visit_results import FrameReport, VisitEvent
 from app.service.visits import VisitFollower
 from model.errors import ModelError
-from model.imaging.picture import Picture
 from model.options import DetectOptions
 
 TICK_SECONDS = 1.0  # with no frames, the key is checked and visits are ended this often
@@ -29,7 +28,7 @@ async def serve(socket: ApiSocket, options: DetectOptions, rate: float | None) -
         with closing(Inbox(socket, upload)) as inbox:
             reading = asyncio.create_task(inbox.read())
             try:
-                await _Session(socket, follower, inbox, options.min_face).run()
+                await _Session(socket, follower, inbox).run()
             finally:
                 reading.cancel()
 
@@ -47,11 +46,8 @@ def _counted_as_open(socket: ApiSocket) -> Iterator[None]:
 
 
 class _Session:
-    def __init__(
-        self, socket: ApiSocket, follower: VisitFollower, inbox: Inbox, min_face: int | None
-    ) -> None:
+    def __init__(self, socket: ApiSocket, follower: VisitFollower, inbox: Inbox) -> None:
         self._socket, self._follower, self._inbox = socket, follower, inbox
-        self._min_face = min_face
         self._metrics = socket.context.metrics
         self._dropped = 0
         self._next_tick = monotonic() + TICK_SECONDS
@@ -105,12 +101,8 @@ class _Session:
         context = self._socket.context
         if len(frame.image) > (limit := context.settings.max_frame_mb * MEGABYTE):
             raise too_large("A frame", limit, "Send it smaller, as a JPEG.")
-
-        def work() -> FrameReport:
-            picture = Picture(frame.image, context.service.analyser.limits, self._min_face)
-            return self._follower.see(picture, frame.time)
-
-        room = context.pools.decoding.room_for(frame.image, self._min_face)
+        work = partial(self._follower.see_image, frame.image, frame.time)
+        room = context.pools.decoding.room_for(frame.image, self._follower.min_face)
         return await self._socket.run_analysis(work, room)
 
     def _counted(self, events: list[VisitEvent]) -> list[VisitEvent]:
