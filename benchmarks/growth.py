@@ -24,7 +24,7 @@ from model.networks.names import DEFAULT_NETWORK
 
 SMALL_GALLERY_PEOPLE = 200
 TIMED_CHANGES = 100
-RESTORES = 5  # enough to last for a few hundred identifications
+RESTORES = 5  # one would end after too few identifications for a percentile
 
 
 def sizes(folders: Sequence[Path], photos: Sequence[bytes], network: str) -> None:

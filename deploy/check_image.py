@@ -2,7 +2,7 @@
 
     FACECCA_MODELS=DIR pytest -s deploy/check_image.py
 
-docs/deployment.md says what it needs. The variable BASE may name a local image to build on, in
+docs/contributing.md says what it needs. The variable BASE may name a local image to build on, in
 place of the one that debian-base.sh makes.
 """
 
